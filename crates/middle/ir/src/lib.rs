@@ -32,6 +32,7 @@ mod keyword;
 mod module;
 mod op;
 mod scalar;
+pub mod shader;
 mod types;
 
 pub use builder::{Builder, Case};

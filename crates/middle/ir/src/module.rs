@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::shader::{Qualifiers, Shader};
 use crate::{Function, Location, Type, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,6 +25,8 @@ pub struct Module {
     pub names: Names,
     /// The source files that a [`Location`] counts in.
     pub files: Vec<String>,
+    /// A module of kernels has none.
+    pub shader: Option<Box<Shader>>,
 }
 
 impl Module {
@@ -76,6 +79,7 @@ pub struct Global {
     /// Another module defines it.
     pub is_imported: bool,
     pub is_exported: bool,
+    pub qualifiers: Qualifiers,
 }
 
 /// The first contents of a global.

@@ -9,6 +9,7 @@ use declare::Immediate;
 
 use crate::kernel::{ImageField, Query};
 use crate::scalar::{Encode, fused, int_to_float};
+use crate::shader::{Intrinsic, TextureOp};
 use crate::{FunctionId, GlobalId, Label, List, Region, Scalar, Space, keywords};
 
 ops! {
@@ -210,6 +211,11 @@ ops! {
         Printf "printf" [READS WRITES];
         /// A global pointer to the buffer that lowered `Printf`s fill.
         PrintfBuffer "printf_buffer" [];
+
+        /// `[arguments..]` A built-in function of GLSL, with properties of its own.
+        Intrinsic(Intrinsic) "glsl" [];
+        /// `[sampler, coordinate, operands..]` Has properties of its own.
+        Texture(TextureOp) "texture" [];
     }
 }
 
@@ -236,6 +242,15 @@ bitflags::bitflags! {
 }
 
 impl Op {
+    #[inline]
+    pub fn properties(self) -> Properties {
+        match self {
+            Op::Intrinsic(intrinsic) => intrinsic.properties(),
+            Op::Texture(texture) => texture.properties(),
+            _ => self.listed_properties(),
+        }
+    }
+
     #[inline]
     pub fn is(self, any_of: Properties) -> bool {
         self.properties().intersects(any_of)

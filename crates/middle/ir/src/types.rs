@@ -5,6 +5,7 @@ use std::ops::Index;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::shader::{Opaque, Qualifiers};
 use crate::{Name, keywords};
 
 keywords! {
@@ -101,6 +102,7 @@ pub enum Type {
     Struct(StructId),
     /// A logical pointer: a typed path from a variable.
     Ref(RefId),
+    Opaque(Opaque),
 }
 
 impl Type {
@@ -193,6 +195,9 @@ pub struct ArrayType {
     pub element: Type,
     /// `None` when the length is known only at run time.
     pub length: Option<u32>,
+    /// If specialisation constants decide the length: an index into [`Shader::lengths`](crate::shader::Shader::lengths).
+    /// `length` is then `None`.
+    pub formula: Option<u16>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -205,6 +210,7 @@ pub struct StructType {
 pub struct Member {
     pub name: Name,
     pub ty: Type,
+    pub qualifiers: Qualifiers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -225,7 +231,10 @@ pub struct Types {
 
 impl Types {
     pub fn array(&mut self, element: Type, length: Option<u32>) -> Type {
-        let array = ArrayType { element, length };
+        self.intern_array(ArrayType { element, length, formula: None })
+    }
+
+    pub fn intern_array(&mut self, array: ArrayType) -> Type {
         Type::Array(*self.array_ids.entry(array).or_insert_with(|| self.arrays.push(array)))
     }
 

@@ -63,7 +63,7 @@ macro_rules! ops {
             pub const LANEWISE: &[Op] = &[$(Op::$name,)*];
 
             #[inline]
-            pub fn properties(self) -> Properties {
+            fn listed_properties(self) -> Properties {
                 match self {
                     $(Op::$name => Properties::empty()$(.union(Properties::$property))*,)*
                     $(Op::$other { .. } => Properties::empty()$(.union(Properties::$other_property))*,)*
@@ -145,6 +145,8 @@ readable! {
     crate::Space: crate::Space::from_name;
     crate::kernel::Query: crate::kernel::Query::from_name;
     crate::kernel::ImageField: crate::kernel::ImageField::from_name;
+    crate::shader::Intrinsic: crate::shader::Intrinsic::from_name;
+    crate::shader::TextureOp: crate::shader::TextureOp::from_name;
     // These have a syntax of their own, since they mean something only inside one function or module.
     u64: |_| None;
     crate::List: |_| None;

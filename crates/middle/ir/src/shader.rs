@@ -1,0 +1,26 @@
+//! What only shaders need: stages, the interface, handles, and GLSL's built-in functions.
+//!
+//! A shader is a module with a [`Shader`] and a function named `main`. Its globals are references: `in` and `out` live
+//! in [`Space::Input`](crate::Space::Input) and `Output`, `uniform` in `Constant` or `PushConstant`, `buffer` in
+//! `Global`, `shared` in `Local`, and the rest in `Private`. Only a private global may be dropped when nothing uses
+//! it. The initializer of a uniform is a default that the application may change, so it is never folded.
+
+mod builtin;
+mod fold;
+mod intrinsic;
+mod layout;
+mod maths;
+mod opaque;
+mod qualifier;
+mod set;
+mod stage;
+mod texture;
+
+pub use builtin::{BuiltIn, is_built_in};
+pub use intrinsic::{Intrinsic, Param};
+pub use layout::{Layout, MemberLayout, Packing, Rules, location_count};
+pub use opaque::{Dimension, ImageShape, ImageTraits, Opaque, Texel};
+pub use qualifier::{Qualifier, QualifierKind, Qualifiers};
+pub use set::{Keyword, KeywordSet};
+pub use stage::{Behavior, Formula, Mode, Modes, Profile, Shader, Stage, Subroutine, SubroutineType};
+pub use texture::{Operand, Read, TextureOp};
