@@ -26,6 +26,7 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+pub mod fold;
 mod function;
 pub mod kernel;
 mod keyword;
@@ -33,7 +34,9 @@ mod module;
 mod op;
 mod scalar;
 pub mod shader;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::{Builder, Case};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
@@ -44,3 +47,4 @@ pub use function::{
 pub use module::{Constant, FunctionId, Global, GlobalId, Module, Name, Names, Relocation};
 pub use op::{Atomic, Class, Op, Properties, Scope, Signature, Yields};
 pub use types::{ArrayId, ArrayType, Member, RefId, RefType, Scalar, Space, StructId, StructType, Type, Types};
+pub use verify::{VerifyError, verify, verify_function};
