@@ -11,12 +11,17 @@ pub type Lanes = SmallVec<[u64; 4]>;
 pub type Operand<'a> = (Scalar, &'a [u64]);
 
 /// The lanes that an op gives, or `None` if it is not a function of scalars and vectors alone.
-pub fn evaluate(op: Op, ty: Type, operands: &[Operand]) -> Option<Lanes> {
+pub fn evaluate<'a>(op: Op, ty: Type, operands: &[Operand<'a>]) -> Option<Lanes> {
     let (to, count) = (ty.scalar()?, usize::from(ty.lanes()));
     if op.signature().is_some() {
         let from = operands.first()?.0;
         let lane = |i| op.evaluate(from, to, &operands.iter().map(|(_, lanes)| lanes[i]).collect::<Lanes>());
         return (0..count).map(lane).collect();
+    }
+    if let Op::Intrinsic(intrinsic) = op {
+        let typed = |&(scalar, lanes): &Operand<'a>| (Type::Number(scalar, lanes.len() as u8), lanes);
+        let args: SmallVec<[_; 4]> = operands.iter().map(typed).collect();
+        return intrinsic.evaluate(ty, &args).map(|lanes| Lanes::from_slice(&lanes));
     }
     let wrapped = |index: u64, length: usize| (index % length as u64) as usize;
     let replaced = |whole: &[u64], index: usize, part: u64| {
@@ -60,6 +65,9 @@ fn regroup(lanes: &[u64], from: Scalar, to: Scalar) -> Lanes {
 
 /// The constant that an op gives, if its operands are all constant scalars and vectors.
 pub fn fold(function: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    if let (Op::Intrinsic(intrinsic), Type::Number(..)) = (op, ty) {
+        return intrinsic.fold(function, ty, args).map(|columns| columns[0]);
+    }
     if args.is_empty() || !args.iter().all(|&arg| matches!(function[arg].op, Op::Const(_) | Op::ConstVector(_))) {
         return None;
     }

@@ -69,3 +69,43 @@ fn the_verifier_names_each_kind_of_fault() {
         assert!(message.contains(complaint), "{body}: {message}");
     }
 }
+
+const SHADER: &str = r#"struct #0 "Scene" { "turn": f32x2x2 ( row_major ), "tint": f32x3, "count": u32, "far": f32 ( offset = 64 ) }
+shader frag 450 core vulkan ( early_fragment_tests )
+  extension "GL_KHR_shader_subgroup_basic" require
+  feedback ( xfb_buffer = 1, xfb_stride = 16 )
+  subroutine_type "Shade" ( f32, ref.private<f32> ) -> void
+  subroutine "flat" ( 0 ) index 3
+  length i32 iadd ( constant 7, i32 -1 )
+global @"": ref.constant<#0> ( block, std140, binding = 2 )
+global @maps: ref.constant<[length 0 x sampler2DArrayShadow]> ( highp )
+global @shade: ref.constant<subroutine0>
+
+function @main(%0: usampler2DRect, %1: f32x2) {
+  %2: u32x4 = texture.sample_lod_offset %0, %1, 0.0:f32, <1 2>:i32x2
+  %3: f32 = glsl.dot %1, %1
+  return
+}
+"#;
+
+#[test]
+fn a_shader_round_trips() {
+    let module = parse(SHADER).unwrap();
+    verify(&module).unwrap();
+    assert_eq!(print(&module), SHADER);
+    assert!(verify(&parse(&SHADER.replace("dot %1, %1", "dot %1")).unwrap()).is_err());
+}
+
+#[test]
+fn block_members_are_placed_by_their_packing() {
+    use cruller_ir::shader::{Packing, Rules};
+
+    let module = parse(SHADER).unwrap();
+    let offsets = |packing| {
+        let members =
+            Rules { packing, row_major: false }.members(&module.types, module.types.structs.keys().next().unwrap());
+        members.iter().map(|member| member.offset).collect::<Vec<_>>()
+    };
+    assert_eq!(offsets(Packing::Std140), [0, 32, 44, 64]);
+    assert_eq!(offsets(Packing::Std430), [0, 16, 28, 64]);
+}

@@ -7,7 +7,7 @@
 use half::f16;
 
 use super::maths::{self, Lanes, Numbers, bits, one};
-use crate::Properties;
+use crate::{Properties, Type};
 
 /// What an argument must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -294,6 +294,20 @@ intrinsics! {
 }
 
 impl Intrinsic {
+    /// Whether arguments and a result of these types suit [`Self::params`].
+    pub(crate) fn accepts(self, args: &[Type], result: Type) -> bool {
+        let suits = |(index, param): (usize, &Param)| match (param, args.get(index)) {
+            (Param::Same, Some(&arg)) => arg == result,
+            (Param::Number, Some(Type::Number(..) | Type::Matrix { .. }))
+            | (Param::Handle, Some(Type::Opaque(_)))
+            | (Param::Reference, Some(Type::Ref(_)))
+            | (Param::Rest, _) => true,
+            _ => false,
+        };
+        let params = self.params();
+        params.iter().enumerate().all(suits) && (args.len() == params.len() || params.last() == Some(&Param::Rest))
+    }
+
     /// Whether each component of the result comes from that component of each argument alone.
     pub fn is_componentwise(self) -> bool {
         matches!(self.meaning(), Meaning::Each(_))

@@ -1,6 +1,7 @@
 //! Reads the text form: the module's declarations here, and function bodies in [`body`].
 
 mod body;
+mod shader;
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,9 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::lex::{Token, tokens};
 use crate::kernel::{Argument, ArgumentKind, Kernel};
+use crate::shader::Opaque;
 use crate::{
-    Constant, EntityRef, Function, FunctionId, Global, GlobalId, Inline, Member, Module, Name, Relocation, Scalar,
-    Space, StructId, StructType, Type,
+    ArrayType, Constant, EntityRef, Function, FunctionId, Global, GlobalId, Inline, Member, Module, Name, Relocation,
+    Scalar, Space, StructId, StructType, Type,
 };
 
 /// Deeper nesting than this is refused, so that the parser's stack stays small.
@@ -49,9 +51,10 @@ pub fn parse(text: &str) -> Parsed<Module> {
                 parser.module.files.push(file);
             }
             Token::Word("struct") => parser.structure()?,
+            Token::Word("shader") => parser.module.shader = Some(Box::new(parser.shader()?)),
             Token::Word("global") => parser.global()?,
             Token::Word(kind @ ("function" | "kernel")) => parser.function(kind == "kernel")?,
-            _ => return parser.fail("expected `file`, `struct`, `global`, `function` or `kernel`"),
+            _ => return parser.fail("expected `file`, `struct`, `shader`, `global`, `function` or `kernel`"),
         }
     }
 }
@@ -208,11 +211,12 @@ impl<'a> Parser<'a> {
             };
         }
         if self.eat_mark('[') {
-            let length = if self.eat_word("any") { None } else { Some(self.number()?) };
+            let formula = if self.eat_word("length") { Some(self.number()?) } else { None };
+            let length = if formula.is_some() || self.eat_word("any") { None } else { Some(self.number()?) };
             self.word_with("`x`", |word| (word == "x").then_some(()))?;
             let element = self.nested(Self::ty)?;
             self.expect(']')?;
-            return Ok(self.module.types.array(element, length));
+            return Ok(self.module.types.intern_array(ArrayType { element, length, formula }));
         }
         if let Some(space) = self.eat_with(|word| Space::from_name(word.strip_prefix("ref.")?)) {
             self.expect('<')?;
@@ -233,7 +237,7 @@ impl<'a> Parser<'a> {
         let members = self.list('}', |parser| {
             let name = parser.name()?;
             parser.expect(':')?;
-            Ok(Member { name, ty: parser.ty()?, ..Member::default() })
+            Ok(Member { name, ty: parser.ty()?, qualifiers: parser.qualifiers()? })
         })?;
         self.module.types.structs.push(StructType { name, members });
         Ok(())
@@ -245,12 +249,12 @@ impl<'a> Parser<'a> {
         self.module.globals[id] = Global {
             name: self.module[id].name.clone(),
             ty: self.ty()?,
+            qualifiers: self.qualifiers()?,
             size: if self.eat_word("size") { self.number()? } else { 0 },
             align: if self.eat_word("align") { self.number()? } else { 0 },
             is_imported: self.eat_word("imported"),
             is_exported: self.eat_word("exported"),
             initializer: if self.eat_mark('=') { Some(self.constant()?) } else { None },
-            ..Global::default()
         };
         Ok(())
     }
@@ -320,13 +324,17 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// `void`, `ptr.global`, `f32`, `f32x4`, or `f32x4x3` for three columns of four rows.
+/// `void`, `ptr.global`, `sampler2D`, `f32`, `f32x4`, or `f32x4x3` for three columns of four rows.
 fn simple_type(word: &str) -> Option<Type> {
     if word == "void" {
         return Some(Type::Void);
     }
     if let Some(space) = word.strip_prefix("ptr.") {
         return Space::from_name(space).map(Type::Ptr);
+    }
+    let subroutine = || word.strip_prefix("subroutine")?.parse().ok().map(Opaque::Subroutine);
+    if let Some(opaque) = Opaque::from_name(word).or_else(subroutine) {
+        return Some(Type::Opaque(opaque));
     }
     let mut parts = word.split('x');
     let scalar = Scalar::from_name(parts.next()?)?;

@@ -1,9 +1,12 @@
 //! Writes the text form. Values and labels are numbered in the order they appear, so equal programs print alike.
 
+mod shader;
+
 use std::fmt::{self, Write};
 
 use rustc_hash::FxHashMap;
 
+use self::shader::{write_set, write_shader};
 use crate::kernel::Kernel;
 use crate::{
     Constant, EntityRef, Exit, Function, Global, Inline, Label, Location, Module, Name, Op, Region, Scalar, Target,
@@ -18,9 +21,13 @@ pub fn print(module: &Module) -> String {
         for (id, data) in &module.types.structs {
             write!(out, "struct #{} {} {{", id.index(), Quoted(&module.names[data.name]))?;
             separated(out, &data.members, |out, member| {
-                write!(out, " {}: {}", Quoted(&module.names[member.name]), print_type(module, member.ty))
+                write!(out, " {}: {}", Quoted(&module.names[member.name]), print_type(module, member.ty))?;
+                write_set(out, &member.qualifiers)
             })?;
             writeln!(out, " }}")?;
+        }
+        if let Some(shader) = &module.shader {
+            write_shader(out, module, shader)?;
         }
         for (id, global) in &module.globals {
             write!(out, "global {}", global_symbol(module, id))?;
@@ -49,13 +56,17 @@ pub(crate) fn annotated(module: &Module, function: &Function, remark: Option<(Va
 pub fn print_type(module: &Module, ty: Type) -> String {
     match ty {
         Type::Void => "void".into(),
-        Type::Opaque(opaque) => format!("{opaque:?}"),
+        Type::Opaque(opaque) => opaque.to_string(),
         Type::Number(scalar, 1) => scalar.to_string(),
         Type::Number(scalar, lanes) => format!("{scalar}x{lanes}"),
         Type::Ptr(space) => format!("ptr.{space}"),
         Type::Matrix { scalar, columns, rows } => format!("{scalar}x{rows}x{columns}"),
         Type::Array(id) => {
-            let length = module.types[id].length.map_or("any".into(), |length| length.to_string());
+            let length = match (module.types[id].length, module.types[id].formula) {
+                (Some(length), _) => length.to_string(),
+                (None, Some(formula)) => format!("length {formula}"),
+                (None, None) => "any".into(),
+            };
             format!("[{length} x {}]", print_type(module, module.types[id].element))
         }
         Type::Struct(id) => format!("#{}", id.index()),
@@ -114,6 +125,7 @@ fn write_flags<F: bitflags::Flags>(out: &mut String, flags: F) -> fmt::Result {
 
 fn write_global(out: &mut String, module: &Module, global: &Global) -> fmt::Result {
     write!(out, ": {}", print_type(module, global.ty))?;
+    write_set(out, &global.qualifiers)?;
     if global.size != 0 || global.align != 0 {
         write!(out, " size {} align {}", global.size, global.align)?;
     }

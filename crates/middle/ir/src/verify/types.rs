@@ -98,6 +98,11 @@ pub(super) fn holds(module: &Module, function: &Function, node: &Node) -> bool {
         (Op::SubgroupShuffle, &[value @ Number(..), Type::I32]) => value == ty,
         (Op::Image(field), [Ptr(_)]) => ty == field.layout().1,
         (Op::PrintfBuffer, []) => ty == Ptr(Space::Global),
+
+        (Op::Intrinsic(intrinsic), _) => intrinsic.accepts(&args, ty),
+        (Op::Texture(texture), [Type::Opaque(_), Number(..), operands @ ..]) => {
+            matches!(ty, Number(..)) && operands.len() == texture.operands().count()
+        }
         _ => false,
     }
 }
