@@ -34,6 +34,7 @@ mod module;
 mod op;
 mod scalar;
 pub mod shader;
+mod stack;
 pub mod text;
 mod types;
 mod verify;
@@ -46,5 +47,6 @@ pub use function::{
 };
 pub use module::{Constant, FunctionId, Global, GlobalId, Module, Name, Names, Relocation};
 pub use op::{Atomic, Class, Op, Properties, Scope, Signature, Yields};
+pub use stack::on_large_stack;
 pub use types::{ArrayId, ArrayType, Member, RefId, RefType, Scalar, Space, StructId, StructType, Type, Types};
 pub use verify::{VerifyError, verify, verify_function};

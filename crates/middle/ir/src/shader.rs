@@ -13,6 +13,7 @@ mod maths;
 mod opaque;
 mod qualifier;
 mod set;
+mod spelling;
 mod stage;
 mod texture;
 
@@ -22,5 +23,6 @@ pub use layout::{Layout, MemberLayout, Packing, Rules, location_count};
 pub use opaque::{Dimension, ImageShape, ImageTraits, Opaque, Texel};
 pub use qualifier::{Qualifier, QualifierKind, Qualifiers};
 pub use set::{Keyword, KeywordSet};
+pub use spelling::type_name;
 pub use stage::{Behavior, Formula, Mode, Modes, Profile, Shader, Stage, Subroutine, SubroutineType};
 pub use texture::{Operand, Read, TextureOp};

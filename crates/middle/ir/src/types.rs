@@ -260,6 +260,14 @@ impl Types {
         }
     }
 
+    /// The element of an array, through any number of dimensions. Other types stay as they are.
+    pub fn innermost(&self, ty: Type) -> Type {
+        match ty {
+            Type::Array(id) => self.innermost(self[id].element),
+            _ => ty,
+        }
+    }
+
     /// How many lanes, columns, elements or members it has. `None` for a scalar or an array of unknown length.
     pub fn part_count(&self, ty: Type) -> Option<u32> {
         match ty {

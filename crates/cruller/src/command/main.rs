@@ -1,0 +1,49 @@
+//! The `cruller` command.
+
+mod arguments;
+mod batch;
+mod compile;
+mod output;
+mod request;
+#[cfg(feature = "shaders")]
+mod shader;
+
+use std::process::ExitCode;
+
+/// Why the command did not do what it was asked. The text is ready to print.
+#[derive(Debug)]
+enum Failure {
+    /// An input has a mistake in it, or an output could not be written.
+    Invalid(String),
+    /// The command line makes no sense, or names an input that cannot be read.
+    Usage(String),
+}
+
+impl Failure {
+    fn invalid(cause: impl std::fmt::Display) -> Self {
+        Self::Invalid(format!("error: {cause}\n"))
+    }
+
+    fn usage(cause: impl std::fmt::Display) -> Self {
+        Self::Usage(format!("error: {cause}\n"))
+    }
+
+    /// Prints the text and gives the exit status.
+    fn report(&self) -> u8 {
+        let (text, status) = match self {
+            Self::Invalid(text) => (text, 1),
+            Self::Usage(text) => (text, 2),
+        };
+        output::tell(text);
+        status
+    }
+}
+
+fn main() -> ExitCode {
+    let status = match arguments::command().get_matches().subcommand() {
+        Some(("check", arguments)) => Ok(compile::check(arguments)),
+        Some(("compile", arguments)) => compile::compile(arguments),
+        _ => unreachable!("clap requires a known subcommand"),
+    };
+    ExitCode::from(status.unwrap_or_else(|failure| failure.report()))
+}

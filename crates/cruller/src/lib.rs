@@ -1,0 +1,9 @@
+//! A compiler for GPU kernels and shaders.
+//!
+//! Each half is a cargo feature, and builds without the other. A build script that compiles shaders wants
+//! `default-features = false, features = ["shaders"]`.
+
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "shaders")]
+pub use cruller_shader as shader;
