@@ -10,7 +10,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use parse::{Definition, Library};
+use parse::Definition;
 use template::{Choice, Range};
 
 /// The length of a record in `overloads.bin`, in `u16`.
@@ -28,14 +28,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=library");
     let mut paths = sources(Path::new("library"))?;
     paths.sort_by_key(|path| (!path.ends_with("types.cl"), path.clone()));
-    let mut library = Library::default();
-    for path in paths {
-        library.read(fs::read_to_string(path)?.leak());
-    }
+    let sources = paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
+    let definitions = parse::definitions(&sources);
 
     let mut types = HashMap::new();
     let mut names: BTreeMap<String, Vec<Overload>> = BTreeMap::new();
-    for (number, definition) in library.definitions.iter().enumerate() {
+    for (number, definition) in definitions.iter().enumerate() {
         let signature = signature(definition);
         for choice in 0..definition.ranges.iter().map(Range::rows).product() {
             let mut text = String::new();
@@ -46,7 +44,8 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let next = types.len();
                 *types.entry(spelling.trim().to_owned()).or_insert(next)
             };
-            let types: Vec<_> = parts.map(intern).collect();
+            // Each type ends at the last space or star, which leaves out names and a lone `void`.
+            let types: Vec<_> = parts.filter_map(|part| Some(&part[..=part.rfind([' ', '*'])?])).map(intern).collect();
             let exact = !definition.relaxed;
             if !overloads.iter().any(|earlier| earlier.exact == exact && earlier.types[1..] == types[1..]) {
                 overloads.push(Overload { exact, definition: number, choice, types });
@@ -62,7 +61,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         overloads.sort_by_key(|overload| overload.exact);
         for Overload { definition, choice, types, .. } in overloads {
             records.extend([*definition, *choice, types.len() - 1].iter().chain(&*types));
-            assert!(4 + types.len() - 1 <= RECORD, "`{name}` has too many parameters");
+            assert!(3 + types.len() <= RECORD, "`{name}` has too many parameters");
             records.resize(records.len().next_multiple_of(RECORD), 0);
         }
     }
@@ -70,7 +69,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     types.sort_by_key(|&(_, number)| number);
     let types: Vec<_> = types.iter().map(|(spelling, _)| rust_type(spelling)).collect();
 
-    let mut rust = rust_definitions(&library.definitions)?;
+    let mut rust = rust_definitions(&definitions)?;
     writeln!(rust, "static TYPES: &[Type] = &[{}];", types.join(",\n"))?;
     writeln!(rust, "static SPELLINGS: &str = {spellings:?};\nstatic NAMES: &[[u16; 4]] = &{spans:?};")?;
     let records = records.into_iter().map(|field| u16::try_from(field).map(u16::to_le_bytes));
@@ -92,12 +91,11 @@ fn sources(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The name, result type and parameter types, separated by commas.
+/// The name, result type and parameters, separated by commas.
 fn signature(definition: &Definition) -> String {
     let result = definition.before.rsplit(")) ").next().unwrap_or_default();
     let parameters = definition.after[1..].split(')').next().unwrap_or_default();
-    let types = parameters.split(',').filter_map(|parameter| Some(&parameter[..=parameter.rfind([' ', '*'])?]));
-    [&definition.name, result].into_iter().chain(types).collect::<Vec<_>>().join(",")
+    format!("{},{result},{parameters}", definition.name)
 }
 
 /// The Rust expression for a type. Variants are named after their spelling, so the compiler catches a wrong one.

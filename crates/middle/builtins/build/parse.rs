@@ -16,44 +16,67 @@ pub struct Definition<'a> {
     pub after: String,
 }
 
-/// What the files read so far have declared.
+/// Rows of cells. The first is the heading, whose first cell is the variable that the others follow.
+type Table<'a> = Vec<Vec<&'a str>>;
+
 #[derive(Default)]
-pub struct Library<'a> {
+struct Declarations<'a> {
     sets: HashMap<&'a str, Vec<&'a str>>,
-    /// Rows of cells, the heading first, by the variable in the first column.
-    tables: HashMap<&'a str, Vec<Vec<&'a str>>>,
-    pub definitions: Vec<Definition<'a>>,
+    tables: Vec<Table<'a>>,
 }
 
-impl<'a> Library<'a> {
-    pub fn read(&mut self, source: &'a str) {
-        let code = source.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code).trim_end());
-        let mut lines = code.filter(|line| !line.is_empty()).peekable();
+/// A directive or function: its first word if that is a directive's, and its lines without that word.
+fn items(source: &str) -> impl Iterator<Item = (&str, Vec<&str>)> {
+    let code = source.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code).trim_end());
+    let mut lines = code.filter(|line| !line.is_empty()).peekable();
+    std::iter::from_fn(move || {
+        let first = lines.next()?;
+        let (keyword, rest) =
+            if first.starts_with('@') { first.split_once(' ').unwrap_or((first, "")) } else { ("", first) };
+        let mut item = vec![rest];
+        while let Some(line) = lines.next_if(|line| line.starts_with([' ', '}'])) {
+            item.push(line.trim_start());
+        }
+        Some((keyword, item))
+    })
+}
+
+/// Reads the whole library. Sets and tables are visible in every file.
+pub fn definitions(sources: &[String]) -> Vec<Definition<'_>> {
+    let mut declared = Declarations::default();
+    for (keyword, lines) in sources.iter().flat_map(|source| items(source)) {
+        declared.declare(keyword, &lines);
+    }
+    let mut definitions = Vec::new();
+    for source in sources {
         let mut ranges = Vec::new();
-        while let Some(first) = lines.next() {
-            let mut item = vec![first];
-            while let Some(line) = lines.next_if(|line| line.starts_with([' ', '}'])) {
-                item.push(line.trim_start());
-            }
-            let (keyword, rest) = first.split_once(' ').unwrap_or((first, ""));
+        for (keyword, lines) in items(source) {
             match keyword {
-                "@table" => {
-                    let rows: Vec<Vec<_>> = item[1..].iter().map(|row| row.split('|').map(cell).collect()).collect();
-                    assert!(rows.iter().all(|row| row.len() == rows[0].len()), "ragged table `{}`", item[1]);
-                    self.sets.insert(rest, rows[1..].iter().map(|row| row[0]).collect());
-                    assert!(self.tables.insert(rows[0][0], rows).is_none(), "second table for `{}`", item[1]);
-                }
-                "@set" => {
-                    item[0] = rest;
-                    let (name, words) = self.bindings(&item).remove(0);
-                    self.sets.insert(name, words);
-                }
                 "@each" => {
-                    item[0] = rest;
-                    ranges = self.bindings(&item).into_iter().map(|(name, words)| self.range(name, &words)).collect();
+                    ranges = declared.bindings(&lines).iter().map(|(name, words)| declared.range(name, words)).collect()
                 }
-                _ => self.definitions.push(definition(&item.join(" "), &ranges)),
+                "" | "@relaxed" => definitions.push(definition(&lines.join(" "), !keyword.is_empty(), &ranges)),
+                _ => assert!(matches!(keyword, "@set" | "@table" | "@columns"), "unknown directive `{keyword}`"),
             }
+        }
+    }
+    definitions
+}
+
+impl<'a> Declarations<'a> {
+    fn declare(&mut self, keyword: &str, lines: &[&'a str]) {
+        if keyword == "@set" {
+            self.sets.extend(self.bindings(lines));
+        } else if keyword == "@table" || keyword == "@columns" {
+            let mut table: Table = lines[1..].iter().map(|row| row.split(" | ").map(cell).collect()).collect();
+            assert!(table.iter().all(|row| row.len() == table[0].len()), "ragged table `{}`", lines[1]);
+            if keyword == "@columns" {
+                table = (0..table[0].len()).map(|column| table.iter().map(|row| row[column]).collect()).collect();
+            }
+            if !lines[0].is_empty() {
+                self.sets.insert(lines[0], table[1..].iter().map(|row| row[0]).collect());
+            }
+            self.tables.push(table);
         }
     }
 
@@ -75,14 +98,17 @@ impl<'a> Library<'a> {
         bindings
     }
 
+    /// Joins to a variable each of its tables that has a row for all its words.
     fn range(&self, name: &'a str, words: &[&'a str]) -> Range<'a> {
-        let Some(table) = self.tables.get(name) else {
-            return Range { names: vec![name].leak(), cells: words.to_vec().leak() };
-        };
-        let row =
-            |word| table.iter().find(|row| row[0] == word).unwrap_or_else(|| panic!("no row for {name} = {word}"));
-        let cells: Vec<_> = words.iter().flat_map(|&word| row(word)).copied().collect();
-        Range { names: table[0].clone().leak(), cells: cells.leak() }
+        let keys = || std::iter::once(&name).chain(words);
+        let mut rows: Table = keys().map(|&key| vec![key]).collect();
+        for table in &self.tables {
+            let found: Option<Vec<_>> = keys().map(|&key| table.iter().find(|row| row[0] == key)).collect();
+            for (row, more) in rows.iter_mut().zip(found.unwrap_or_default()) {
+                row.extend(&more[1..]);
+            }
+        }
+        Range { names: rows.remove(0).leak(), cells: rows.concat().leak() }
     }
 }
 
@@ -91,8 +117,7 @@ fn cell(text: &str) -> &str {
     if text.trim() == "-" { "" } else { text.trim() }
 }
 
-fn definition<'a>(text: &str, ranges: &[Range<'a>]) -> Definition<'a> {
-    let (relaxed, text) = text.strip_prefix("@relaxed ").map_or((false, text), |rest| (true, rest));
+fn definition<'a>(text: &str, relaxed: bool, ranges: &[Range<'a>]) -> Definition<'a> {
     let attributes = if text.starts_with("__attribute__") { text.find(")) ").unwrap_or(0) } else { 0 };
     let open = attributes + text[attributes..].find('(').unwrap_or_else(|| panic!("not a function: `{text}`"));
     let start = text[..open].rfind([' ', '*']).unwrap_or_else(|| panic!("no result type: `{text}`")) + 1;

@@ -44,16 +44,17 @@ impl<'a> Choice<'a> {
             out.push_str(plain);
             if let Some((repeated, after)) = rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
                 for component in 0..self.value("N").parse().unwrap_or(1) {
-                    out.push_str(if component == 0 { "" } else { ", " });
                     self.expand_component(repeated, component, out);
                 }
+                // The last character separates the copies.
+                out.pop();
                 text = after;
                 continue;
             }
             let name = variable(rest);
             match name {
                 "K" => out.extend(char::from_digit(component, 16)),
-                _ => out.push_str(self.value(name)),
+                _ => self.expand(self.value(name), out),
             }
             text = &rest[name.len()..];
         }
@@ -63,5 +64,6 @@ impl<'a> Choice<'a> {
 
 /// The name of the variable that `text`, which follows a `$`, starts with.
 pub fn variable(text: &str) -> &str {
-    &text[..text.bytes().take_while(u8::is_ascii_uppercase).count()]
+    let length = text.bytes().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')).count();
+    text[..length].trim_end_matches('_')
 }

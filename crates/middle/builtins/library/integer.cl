@@ -1,0 +1,71 @@
+// Integer functions.
+
+@each T = signed, N = width
+
+$U$N abs($T$N x) = iabs;
+
+$T$N add_sat($T$N a, $T$N b) {
+    $T$N sum = a + b, limit = a >> ($BITS - 1) ^ ($T)$MAX;
+    return ((sum ^ a) & (sum ^ b)) < ($T)0 ? limit : sum;
+}
+
+$T$N sub_sat($T$N a, $T$N b) {
+    $T$N difference = a - b, limit = a >> ($BITS - 1) ^ ($T)$MAX;
+    return ((a ^ b) & (a ^ difference)) < ($T)0 ? limit : difference;
+}
+
+@each T = unsigned, N = width
+
+$T$N abs($T$N x) { return x; }
+
+$T$N add_sat($T$N a, $T$N b) { return min(a, ($T$N)~b) + b; }
+
+$T$N sub_sat($T$N a, $T$N b) { return max(a, b) - b; }
+
+@each T = integer, N = width
+
+$T$N min($T$N a, $T$N b) = $SIGNmin;
+
+$T$N max($T$N a, $T$N b) = $SIGNmax;
+
+$T$N mul_hi($T$N a, $T$N b) = $SIGNmul_high;
+
+$T$N rotate($T$N x, $T$N count) = rotl;
+
+$T$N clz($T$N x) = clz;
+
+$T$N ctz($T$N x) = ctz;
+
+$T$N popcount($T$N x) = popcount;
+
+$U$N abs_diff($T$N a, $T$N b) { return as_$U$N(max(a, b)) - as_$U$N(min(a, b)); }
+
+$T$N hadd($T$N a, $T$N b) { return (a & b) + ((a ^ b) >> 1); }
+
+$T$N rhadd($T$N a, $T$N b) { return (a | b) - ((a ^ b) >> 1); }
+
+$T$N mad_hi($T$N a, $T$N b, $T$N c) { return mul_hi(a, b) + c; }
+
+@each T = char uchar short ushort int uint, N = width
+
+$W$N upsample($T$N high, $U$N low) { return convert_$W$N(high) << $BITS | convert_$W$N(low); }
+
+$T$N mad_sat($T$N a, $T$N b, $T$N c) {
+    return convert_$T$N_sat(($W$N)(convert_$W$N(a) * convert_$W$N(b) + convert_$W$N(c)));
+}
+
+@each N = width
+
+ulong$N mad_sat(ulong$N a, ulong$N b, ulong$N c) { return mul_hi(a, b) != 0 ? (ulong$N)-1 : add_sat(a * b, c); }
+
+// The 128-bit sum fits if its high half only repeats the sign of the low one.
+long$N mad_sat(long$N a, long$N b, long$N c) {
+    long$N low = a * b + c, carry = (as_ulong$N(low) < as_ulong$N(c)) & 1, high = mul_hi(a, b) + (c >> 63) + carry;
+    return high == low >> 63 ? low : high >> 63 ^ 0x7fffffffffffffffl;
+}
+
+@each T = int uint, N = width
+
+$T$N mul24($T$N a, $T$N b) = imul;
+
+$T$N mad24($T$N a, $T$N b, $T$N c) { return a * b + c; }
