@@ -19,7 +19,7 @@ fn outcome(name: &str, arguments: &[Type]) -> String {
 fn arguments_convert_as_in_clang() {
     let float4 = Type::Number(Float, 4);
     let cases: &[(&str, &[Type], &str)] = &[
-        ("max", &[one(Char), one(Int)], "int max(int, int)"),
+        ("max", &[one(Char), one(Char)], "char max(char, char)"),
         ("max", &[one(Uchar), one(Short)], "int max(int, int)"),
         ("pow", &[one(Float), one(Int)], "float pow(float, float)"),
         ("pow", &[float4, one(Float)], "float4 pow(float4, float4)"),
