@@ -20,7 +20,7 @@ fn arguments_convert_as_in_clang() {
     let float4 = Type::Number(Float, 4);
     let cases: &[(&str, &[Type], &str)] = &[
         ("max", &[one(Char), one(Char)], "char max(char, char)"),
-        ("max", &[one(Uchar), one(Short)], "int max(int, int)"),
+        ("mul24", &[one(Uchar), one(Short)], "int mul24(int, int)"),
         ("pow", &[one(Float), one(Int)], "float pow(float, float)"),
         ("pow", &[float4, one(Float)], "float4 pow(float4, float4)"),
         ("clamp", &[float4, one(Int), one(Double)], "float4 clamp(float4, float, float)"),
