@@ -35,6 +35,7 @@ mod op;
 mod scalar;
 pub mod shader;
 mod stack;
+mod structurize;
 pub mod text;
 mod types;
 mod verify;
@@ -48,5 +49,6 @@ pub use function::{
 pub use module::{Constant, FunctionId, Global, GlobalId, Module, Name, Names, Relocation};
 pub use op::{Atomic, Class, Op, Properties, Scope, Signature, Yields};
 pub use stack::on_large_stack;
+pub use structurize::{FlowBlock, TooDeep, structurize};
 pub use types::{ArrayId, ArrayType, Member, RefId, RefType, Scalar, Space, StructId, StructType, Type, Types};
 pub use verify::{VerifyError, verify, verify_function};

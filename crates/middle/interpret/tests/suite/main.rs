@@ -1,0 +1,4 @@
+//! Tests of the interpreter, and of the parts of the IR that need it as their oracle.
+
+mod kernels;
+mod structurize;
