@@ -42,17 +42,21 @@ pub struct Output<T> {
     pub log: String,
     /// The headers that were read from disk.
     pub files_read: Vec<PathBuf>,
+    /// From [`compile`], the text that [`preprocess`] gives: the headers may be gone by the time that it is wanted.
+    pub preprocessed: String,
 }
 
 impl<T> Output<T> {
     fn new(result: T, context: &Context, files_read: Vec<PathBuf>) -> Self {
-        Self { result: (!context.diagnostics.has_errors()).then_some(result), log: context.log(), files_read }
+        let result = (!context.diagnostics.has_errors()).then_some(result);
+        Self { result, log: context.log(), files_read, preprocessed: String::new() }
     }
 }
 
 /// Translates `source`, which the user knows as `path`, to top IR.
 pub fn compile(path: &str, source: &[u8], options: &Options) -> Output<Module> {
-    let (context, Preprocessed { tokens, directives, files_read }) = tokenize(path, source, options);
+    let (context, preprocessed) = tokenize(path, source, options);
+    let (text, Preprocessed { tokens, directives, files_read }) = (preprocessed.print(&context), preprocessed);
     let mut parser = Parser::new(context, options, tokens, &directives);
     let mut module = Module::default();
     if !parser.context.diagnostics.has_errors() {
@@ -61,7 +65,7 @@ pub fn compile(path: &str, source: &[u8], options: &Options) -> Output<Module> {
     if !parser.context.diagnostics.has_errors() {
         Lowering::default().program(&mut parser, &mut module);
     }
-    Output::new(module, &parser.context, files_read)
+    Output { preprocessed: text, ..Output::new(module, &parser.context, files_read) }
 }
 
 /// Gives text that needs no header or macro, and that compiles to the same module under the same options.

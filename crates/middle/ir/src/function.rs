@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::kernel::Kernel;
-use crate::{Name, Op, Properties, Scalar, Type, keywords};
+use crate::{FunctionId, GlobalId, Name, Op, Properties, Scalar, Type, keywords};
 
 /// A node, and the value that it makes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -229,6 +229,25 @@ impl Function {
             function.regions[function.body].params.push(copy);
         }
         function
+    }
+
+    /// Points its calls and addresses at other ids, for a move to another module.
+    pub fn renumber_symbols(
+        &mut self,
+        mut function: impl FnMut(FunctionId) -> FunctionId,
+        mut global: impl FnMut(GlobalId) -> GlobalId,
+    ) {
+        self.floating.retain(|(op, _), _| !matches!(op, Op::Global(_)));
+        for (value, node) in &mut self.nodes {
+            match &mut node.op {
+                Op::Call(id) => *id = function(*id),
+                Op::Global(id) => {
+                    *id = global(*id);
+                    self.floating.insert((node.op, node.ty), value);
+                }
+                _ => {}
+            }
+        }
     }
 
     pub fn params(&self) -> &[Value] {

@@ -1,0 +1,69 @@
+//! Sources, and the front end that reads each kind.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cruller_ir::Module;
+
+use crate::{Error, Options, Result};
+
+/// The discriminants are stored in program binaries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    OpenClC = 0,
+}
+
+impl Language {
+    pub(crate) const ALL: [Self; 1] = [Self::OpenClC];
+}
+
+/// The text or bytes of one translation unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    pub language: Language,
+    /// What messages call it. Quoted includes are looked for beside it.
+    pub path: &'a str,
+    pub bytes: &'a [u8],
+}
+
+/// A source in a form that needs no file or macro, and so gives the same program later and elsewhere.
+#[derive(Clone)]
+pub(crate) struct Unit {
+    pub language: Language,
+    pub options: String,
+    pub bytes: Arc<[u8]>,
+}
+
+/// What a front end makes of a valid source.
+pub(crate) struct Translation {
+    pub module: Module,
+    pub unit: Unit,
+    pub needs_uniform_groups: bool,
+    pub log: String,
+    pub files_read: Vec<PathBuf>,
+}
+
+impl<'a> Source<'a> {
+    /// OpenCL C that comes from no file.
+    pub fn opencl_c(text: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self { language: Language::OpenClC, path: "program.cl", bytes: text.as_ref() }
+    }
+
+    /// A `linkable` module keeps all its functions, and may use others that it does not define.
+    pub(crate) fn translate(self, options: &Options, linkable: bool) -> Result<Translation> {
+        let unit = |bytes: &[u8]| Unit { language: self.language, options: options.to_string(), bytes: bytes.into() };
+        match self.language {
+            Language::OpenClC => {
+                let output = cruller_opencl_c::compile(self.path, self.bytes, &options.for_front_end(linkable));
+                let Some(module) = output.result else { return Err(Error::Program(output.log)) };
+                Ok(Translation {
+                    module,
+                    unit: unit(output.preprocessed.as_bytes()),
+                    needs_uniform_groups: options.needs_uniform_groups(),
+                    log: output.log,
+                    files_read: output.files_read,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Commands: the units of work that a queue runs. One is checked when it is made.
+
+use std::sync::Arc;
+
+use crate::launch::{Arguments, Launch};
+use crate::memory::transfer;
+use crate::{Argument, Context, Device, Error, Event, Kernel, NdRange, Pattern, Region, Result};
+
+pub struct Command(Action);
+
+// Most commands never leave the stack, where a box would cost more than the size does.
+#[expect(clippy::large_enum_variant)]
+enum Action {
+    Nothing,
+    Marker,
+    Barrier,
+    Copy { source: Region, target: Region },
+    Fill { target: Region, pattern: Pattern },
+    Launch { kernel: Arc<Kernel>, arguments: Arguments, range: NdRange },
+    Call(Box<dyn Fn() + Send + Sync>),
+}
+
+/// Where a command may run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    /// On any thread, even one that holds the queue.
+    Inline,
+    /// On any thread that does not hold the queue.
+    Unlocked,
+    /// Not on the application's threads, which it may wait for.
+    OwnThread,
+}
+
+impl Command {
+    /// Takes its turn and does nothing, which is all that mapping or migrating the host's own memory needs.
+    pub fn nothing() -> Command {
+        Command(Action::Nothing)
+    }
+
+    /// Finishes when the events that it waits for have; given none, when all earlier commands have.
+    pub fn marker() -> Command {
+        Command(Action::Marker)
+    }
+
+    /// A marker that also holds back all later commands.
+    pub fn barrier() -> Command {
+        Command(Action::Barrier)
+    }
+
+    /// Copies between two regions of the same extent. Copying a region onto itself does nothing.
+    pub fn copy(source: Region, target: Region) -> Result<Command> {
+        if source.layout().extent() != target.layout().extent() {
+            Err(Error::InvalidLayout)
+        } else if (source.address(), source.layout()) == (target.address(), target.layout()) {
+            Ok(Command::nothing())
+        } else if source.overlaps(&target) {
+            Err(Error::Overlap)
+        } else {
+            Ok(Command(Action::Copy { source, target }))
+        }
+    }
+
+    pub fn fill(target: Region, pattern: Pattern) -> Result<Command> {
+        let divides = target.layout().extent()[0].is_multiple_of(pattern.size());
+        if divides { Ok(Command(Action::Fill { target, pattern })) } else { Err(Error::InvalidPattern) }
+    }
+
+    /// Runs a kernel over a range of work-items.
+    #[inline]
+    pub fn launch(kernel: &Arc<Kernel>, arguments: Arguments, range: NdRange) -> Result<Command> {
+        kernel.check_arguments(&arguments)?;
+        let range = kernel.check_range(range)?;
+        if range.global.contains(&0) {
+            return Ok(Command::nothing());
+        }
+        Ok(Command(Action::Launch { kernel: kernel.clone(), arguments, range }))
+    }
+
+    /// Calls a function of the host's, once.
+    pub fn call(function: impl Fn() + Send + Sync + 'static) -> Command {
+        Command(Action::Call(Box::new(function)))
+    }
+
+    pub(crate) fn is_barrier(&self) -> bool {
+        matches!(self.0, Action::Barrier)
+    }
+
+    pub(crate) fn waits_for_all(&self, after: &[Arc<Event>]) -> bool {
+        matches!(self.0, Action::Marker | Action::Barrier) && after.is_empty()
+    }
+
+    pub(crate) fn placement(&self) -> Placement {
+        let is_concurrent = |argument| matches!(argument, &Argument::Pointer { concurrent: true, .. });
+        match &self.0 {
+            Action::Call(_) => Placement::Unlocked,
+            Action::Launch { arguments, .. } if arguments.iter().any(is_concurrent) => Placement::OwnThread,
+            _ => Placement::Inline,
+        }
+    }
+
+    pub(crate) fn run(&self, context: &Context, device: &Device) -> Result<()> {
+        match &self.0 {
+            Action::Nothing | Action::Marker | Action::Barrier => {}
+            Action::Copy { source, target } => transfer::copy(source, target),
+            Action::Fill { target, pattern } => transfer::fill(target, pattern),
+            Action::Launch { kernel, arguments, range } => {
+                Launch { context, kernel, arguments, range, printf_buffer: 0 }.run_on(device)?;
+            }
+            Action::Call(function) => function(),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! The devices, their limits, and which of them a process sees.
+
+use std::env;
+use std::sync::LazyLock;
+
+use crate::launch::Launch;
+use crate::{Result, cpu, reference};
+
+/// Something that runs kernels.
+pub struct Device {
+    id: &'static str,
+    /// Whether it appears when `CRULLER_DEVICES` is not set.
+    is_real: bool,
+    backend: &'static dyn Backend,
+}
+
+/// What differs between devices. One with memory of its own would move a launch's buffers there in `launch`.
+pub(crate) trait Backend: Sync {
+    fn name(&self) -> String;
+    fn sub_group_size(&self) -> usize;
+    /// Whether kernels may follow pointers to memory that the runtime does not know.
+    fn reaches_all_memory(&self) -> bool;
+    /// Runs the kernel to its end.
+    fn launch(&self, launch: &Launch) -> Result<()>;
+}
+
+static DEVICES: [Device; 2] = [
+    Device { id: "cpu", is_real: true, backend: &cpu::Cpu },
+    Device { id: "reference", is_real: false, backend: &reference::Reference },
+];
+
+impl Device {
+    /// The most work-items in a group, along one dimension or in all.
+    pub const MAX_GROUP_SIZE: usize = 4096;
+    /// The most bytes of local memory that a group can have.
+    pub const LOCAL_MEMORY_SIZE: usize = 256 << 10;
+
+    /// The devices that `CRULLER_DEVICES` names, in its order; by default, the real ones.
+    pub fn visible() -> &'static [&'static Device] {
+        static VISIBLE: LazyLock<Vec<&Device>> = LazyLock::new(|| match env::var("CRULLER_DEVICES") {
+            Ok(ids) if !ids.is_empty() => {
+                let mut devices: Vec<&Device> = Vec::new();
+                for device in ids.split([',', ' ']).filter_map(Device::find) {
+                    if !devices.iter().any(|earlier| earlier.id == device.id) {
+                        devices.push(device);
+                    }
+                }
+                devices
+            }
+            _ => DEVICES.iter().filter(|device| device.is_real).collect(),
+        });
+        &VISIBLE
+    }
+
+    /// The device with this [id](Device::id), visible or not.
+    pub fn find(id: &str) -> Option<&'static Device> {
+        DEVICES.iter().find(|device| device.id == id)
+    }
+
+    /// `cpu` or `reference`.
+    pub fn id(&self) -> &'static str {
+        self.id
+    }
+
+    /// A description for people.
+    pub fn name(&self) -> String {
+        self.backend.name()
+    }
+
+    /// How many groups can run at the same time.
+    pub fn compute_units(&self) -> usize {
+        cpu::Pool::global().threads()
+    }
+
+    pub fn sub_group_size(&self) -> usize {
+        self.backend.sub_group_size()
+    }
+
+    /// Whether kernels may follow pointers to any of the host's memory, and not only to buffers and shared memory.
+    pub fn reaches_all_memory(&self) -> bool {
+        self.backend.reaches_all_memory()
+    }
+
+    /// The processor and memory behind the device.
+    pub fn hardware(&self) -> &'static cpu::Hardware {
+        cpu::Hardware::get()
+    }
+
+    pub(crate) fn launch(&self, launch: &Launch) -> Result<()> {
+        self.backend.launch(launch)
+    }
+}

@@ -1,0 +1,148 @@
+//! A launch: its arguments and range, and the form in which a device gets it.
+
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use cruller_ir::kernel::ImageDescriptor;
+use smallvec::SmallVec;
+
+use crate::printf::PrintfBuffer;
+use crate::{Buffer, Context, Device, Error, Image, Kernel, Result, Sampler};
+
+/// What a kernel gets for one parameter.
+#[derive(Clone)]
+pub enum Argument {
+    /// The bytes of a scalar, vector or struct.
+    Value(SmallVec<[u8; 16]>),
+    Buffer(Arc<Buffer>),
+    /// See [`Context::pointer_argument`].
+    Pointer {
+        address: usize,
+        within: Option<Arc<Buffer>>,
+        concurrent: bool,
+    },
+    /// This many bytes of local memory for each group.
+    Local(usize),
+    Image(Arc<Image>),
+    Sampler(Sampler),
+}
+
+pub type Arguments = SmallVec<[Argument; 12]>;
+
+impl Argument {
+    pub const NULL: Argument = Argument::Pointer { address: 0, within: None, concurrent: false };
+
+    /// A scalar, a vector (as an array; three elements take the room of four) or a struct.
+    pub fn value<T: Pod>(value: T) -> Argument {
+        Argument::Value(bytemuck::bytes_of(&value).into())
+    }
+}
+
+impl From<&Arc<Buffer>> for Argument {
+    fn from(buffer: &Arc<Buffer>) -> Argument {
+        Argument::Buffer(buffer.clone())
+    }
+}
+
+impl From<&Arc<Image>> for Argument {
+    fn from(image: &Arc<Image>) -> Argument {
+        Argument::Image(image.clone())
+    }
+}
+
+/// The work-items of a launch. Past `dimensions`, sizes are 1 and offsets 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub(crate) dimensions: usize,
+    pub(crate) offset: [usize; 3],
+    pub(crate) global: [usize; 3],
+    /// Left to the device if absent, which must then choose one that divides `global`.
+    pub(crate) local: Option<[usize; 3]>,
+}
+
+impl NdRange {
+    /// A range of up to three dimensions, in groups of the device's choosing.
+    pub fn new(global: &[usize]) -> NdRange {
+        NdRange { dimensions: global.len(), offset: [0; 3], global: padded(global, 1), local: None }
+    }
+
+    pub fn with_local(self, local: &[usize]) -> NdRange {
+        NdRange { local: Some(padded(local, 1)), ..self }
+    }
+
+    /// Starts the global ids at `offset`.
+    pub fn with_offset(self, offset: &[usize]) -> NdRange {
+        NdRange { offset: padded(offset, 0), ..self }
+    }
+}
+
+fn padded(values: &[usize], rest: usize) -> [usize; 3] {
+    std::array::from_fn(|axis| values.get(axis).copied().unwrap_or(rest))
+}
+
+/// An argument as addresses and bits.
+pub(crate) enum Resolved<'a> {
+    /// Not aligned in any way.
+    Bytes(&'a [u8]),
+    /// A global or constant pointer, which the application may have aligned to no more than a byte.
+    Pointer {
+        address: usize,
+        /// The memory that it can reach: none if it is null, and all if the runtime does not know it.
+        object: Range<usize>,
+    },
+    Local(usize),
+    Image {
+        descriptor: &'a ImageDescriptor,
+        texels: Range<usize>,
+    },
+    Sampler(u32),
+}
+
+/// Everything that a device needs to run a kernel, checked and kept alive for as long as it runs.
+///
+/// The range is not empty. Its local size, if it has one, is the kernel's required size, if that has one, and may
+/// leave smaller groups at the far edges.
+pub(crate) struct Launch<'a> {
+    pub context: &'a Context,
+    pub kernel: &'a Kernel,
+    pub arguments: &'a [Argument],
+    pub range: &'a NdRange,
+    /// The address of the words that [`cruller_ir::kernel::printf`] describes; zero if the kernel never prints.
+    pub printf_buffer: usize,
+}
+
+impl Launch<'_> {
+    /// One for each of the kernel's parameters.
+    #[inline]
+    pub fn resolved_arguments(&self) -> impl Iterator<Item = Resolved<'_>> {
+        self.arguments.iter().map(|argument| match argument {
+            Argument::Value(bytes) => Resolved::Bytes(bytes),
+            Argument::Buffer(buffer) => {
+                Resolved::Pointer { address: buffer.addresses().start, object: buffer.addresses() }
+            }
+            &Argument::Pointer { address, ref within, .. } => {
+                let unknown = if address == 0 { 0..0 } else { 0..usize::MAX };
+                Resolved::Pointer { address, object: within.as_ref().map_or(unknown, |buffer| buffer.addresses()) }
+            }
+            &Argument::Local(size) => Resolved::Local(size),
+            Argument::Image(image) => {
+                Resolved::Image { descriptor: image.descriptor(), texels: image.buffer().addresses() }
+            }
+            Argument::Sampler(sampler) => Resolved::Sampler(sampler.bits()),
+        })
+    }
+
+    /// Runs it, and hands what it printed to the context.
+    pub fn run_on(mut self, device: &Device) -> Result<()> {
+        let printed = self.kernel.prints().then(PrintfBuffer::new).transpose()?;
+        self.printf_buffer = printed.as_ref().map_or(0, PrintfBuffer::address);
+        // Commands that wait for this one must hear of its end, whatever happens.
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| device.launch(&self)));
+        if let Some(printed) = printed {
+            self.context.print(&printed.format(self.kernel.globals()));
+        }
+        outcome.unwrap_or_else(|_| Err(Error::Launch("internal error in the device".into())))
+    }
+}

@@ -1,0 +1,96 @@
+//! Buffers and sub-buffers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::allocation::{ALIGNMENT, Allocation};
+use super::{Layout, Region, transfer};
+use crate::{DropHooks, Error, Result};
+
+/// A run of bytes that kernels and commands read and write.
+pub struct Buffer {
+    address: usize,
+    size: usize,
+    // Before `_backing`, so that a sub-buffer's hooks run ahead of its parent's.
+    hooks: DropHooks,
+    _backing: Backing,
+}
+
+enum Backing {
+    Owned { _allocation: Allocation },
+    Part { _parent: Arc<Buffer> },
+    Borrowed,
+}
+
+impl Buffer {
+    /// A buffer of `size` zero bytes.
+    pub fn new(size: usize) -> Result<Arc<Buffer>> {
+        Buffer::aligned(size, ALIGNMENT)
+    }
+
+    pub(crate) fn aligned(size: usize, alignment: usize) -> Result<Arc<Buffer>> {
+        let allocation = Allocation::new(size, alignment)?;
+        Ok(Buffer::over(allocation.address(), size, Backing::Owned { _allocation: allocation }))
+    }
+
+    /// A buffer that holds a copy of `data`.
+    pub fn from_slice<T: Pod>(data: &[T]) -> Result<Arc<Buffer>> {
+        let buffer = Buffer::new(size_of_val(data))?;
+        // SAFETY: the region is only read, and dies while `data` is still borrowed.
+        let source = unsafe { Region::from_raw(data.as_ptr().cast(), Layout::linear(buffer.size)) };
+        transfer::copy(&source, &buffer.whole());
+        Ok(buffer)
+    }
+
+    /// A buffer that works in place on the caller's memory, which needs no particular alignment.
+    ///
+    /// # Safety
+    /// The `size` bytes at `start` must stay valid until the buffer is dropped.
+    pub unsafe fn from_raw(start: *mut u8, size: usize) -> Arc<Buffer> {
+        Buffer::over(start.expose_provenance(), size, Backing::Borrowed)
+    }
+
+    /// A buffer that shares `size` bytes of this one.
+    pub fn sub_buffer(self: &Arc<Self>, offset: usize, size: usize) -> Result<Arc<Buffer>> {
+        Ok(Buffer::over(self.address_of(offset, size)?, size, Backing::Part { _parent: self.clone() }))
+    }
+
+    fn over(address: usize, size: usize, backing: Backing) -> Arc<Buffer> {
+        Arc::new(Buffer { address, size, hooks: DropHooks::default(), _backing: backing })
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Where the bytes lie in the host's address space.
+    pub fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+
+    /// Calls `hook` once nothing uses the buffer any more, queued commands included.
+    pub fn on_drop(&self, hook: impl FnOnce() + Send + 'static) {
+        self.hooks.push(hook);
+    }
+
+    pub fn whole(self: &Arc<Self>) -> Region {
+        Region::within(self.clone(), self.address, Layout::linear(self.size))
+    }
+
+    /// The `size` bytes from `offset`.
+    pub fn range(self: &Arc<Self>, offset: usize, size: usize) -> Result<Region> {
+        self.region(offset, Layout::linear(size))
+    }
+
+    /// The box of bytes that starts at `offset`.
+    pub fn region(self: &Arc<Self>, offset: usize, layout: Layout) -> Result<Region> {
+        Ok(Region::within(self.clone(), self.address_of(offset, layout.span())?, layout))
+    }
+
+    fn address_of(&self, offset: usize, size: usize) -> Result<usize> {
+        let fits = offset <= self.size && size <= self.size - offset;
+        fits.then(|| self.address + offset).ok_or(Error::OutOfBounds)
+    }
+}

@@ -1,0 +1,214 @@
+//! Queues: the order in which commands run.
+//!
+//! There is no scheduler thread. A command with nothing to wait for runs at once, inside the call that enqueues it.
+//! Any other is left with the events that it waits for, and runs on the thread that finishes the last of them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::thread;
+
+use bytemuck::Pod;
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::command::Placement;
+use crate::event::now;
+use crate::{Argument, Buffer, Command, Context, Device, Error, Event, Kernel, Layout, NdRange, Region, Result};
+use crate::{Stage, Times};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QueueOptions {
+    /// Commands wait only for the events that they name, and for barriers.
+    pub out_of_order: bool,
+    /// Events record [`Times`].
+    pub profiling: bool,
+}
+
+/// Runs commands on one device. Any number of threads may share it.
+pub struct Queue {
+    context: Arc<Context>,
+    device: &'static Device,
+    options: QueueOptions,
+    /// Held while a command runs at once, which orders it against other threads' commands at no further cost.
+    waiting: Mutex<Waiting>,
+}
+
+/// The commands that could not run at once, less those known to have finished since.
+#[derive(Default)]
+struct Waiting {
+    /// The last that holds back all later commands. In an in-order queue every command does.
+    barrier: Option<Arc<Event>>,
+    others: VecDeque<Arc<Event>>,
+}
+
+impl Queue {
+    pub fn new(context: &Arc<Context>, device: &'static Device, options: QueueOptions) -> Result<Queue> {
+        if !context.has_device(device) {
+            return Err(Error::ForeignDevice);
+        }
+        Ok(Queue { context: context.clone(), device, options, waiting: Mutex::default() })
+    }
+
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    pub fn options(&self) -> QueueOptions {
+        self.options
+    }
+
+    /// Runs `command` once the events in `after` have finished, and fails it if one of them has failed.
+    ///
+    /// The error of a command that runs at once is returned here, and that of any other through its event.
+    pub fn enqueue(&self, command: Command, after: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let stamp = || if self.options.profiling { now() } else { 0 };
+        let enqueued = stamp();
+        let waiting = self.waiting();
+        if !waiting.lets_run(&command, after) {
+            return Ok(self.defer(waiting, command, after));
+        }
+        let started = stamp();
+        self.run_at_once(waiting, &command)?;
+        let times = self.options.profiling.then(|| Times { enqueued, started, ended: now() });
+        Ok(Event::at(Stage::Finished, times))
+    }
+
+    /// Like [`Queue::enqueue`], but makes an event only if the command has not finished on return.
+    pub fn submit(&self, command: Command, after: &[Arc<Event>]) -> Result<Option<Arc<Event>>> {
+        let waiting = self.waiting();
+        if !waiting.lets_run(&command, after) {
+            return Ok(Some(self.defer(waiting, command, after)));
+        }
+        self.run_at_once(waiting, &command).map(|()| None)
+    }
+
+    /// Blocks until every command enqueued so far has finished.
+    pub fn finish(&self) {
+        let waiting = self.waiting();
+        let unfinished: Vec<_> = waiting.barrier.iter().chain(&waiting.others).cloned().collect();
+        drop(waiting);
+        for event in unfinished {
+            // Failures belong to the events, and to the context's handler.
+            let _ = event.wait();
+        }
+    }
+
+    /// Runs a kernel and waits for it.
+    pub fn launch(&self, kernel: &Arc<Kernel>, arguments: &[Argument], range: NdRange) -> Result<()> {
+        self.run(Command::launch(kernel, arguments.iter().cloned().collect(), range)?)
+    }
+
+    /// Fills `data` from the buffer, starting `offset` bytes in.
+    pub fn read<T: Pod>(&self, buffer: &Arc<Buffer>, offset: usize, data: &mut [T]) -> Result<()> {
+        let size = size_of_val(data);
+        // SAFETY: the command has finished by the time `run` returns, and any bytes make a valid `T`.
+        let target = unsafe { Region::from_raw(data.as_mut_ptr().cast(), Layout::linear(size)) };
+        self.run(Command::copy(buffer.range(offset, size)?, target)?)
+    }
+
+    /// Copies `data` into the buffer, starting `offset` bytes in.
+    pub fn write<T: Pod>(&self, buffer: &Arc<Buffer>, offset: usize, data: &[T]) -> Result<()> {
+        let size = size_of_val(data);
+        // SAFETY: the command only reads it, and has finished by the time `run` returns.
+        let source = unsafe { Region::from_raw(data.as_ptr().cast(), Layout::linear(size)) };
+        self.run(Command::copy(source, buffer.range(offset, size)?)?)
+    }
+
+    /// Runs a command and waits for it.
+    pub fn run(&self, command: Command) -> Result<()> {
+        self.submit(command, &[])?.map_or(Ok(()), |event| event.wait())
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, Waiting> {
+        let mut waiting = self.waiting.lock();
+        waiting.barrier.take_if(|barrier| barrier.is_finished());
+        while waiting.others.pop_front_if(|event| event.is_finished()).is_some() {}
+        waiting
+    }
+
+    fn run_at_once(&self, waiting: MutexGuard<Waiting>, command: &Command) -> Result<()> {
+        let outcome = command.run(&self.context, self.device);
+        // The handler may well use this queue.
+        drop(waiting);
+        outcome.inspect_err(|error| self.context.report(error))
+    }
+
+    #[cold]
+    fn defer(&self, mut waiting: MutexGuard<Waiting>, command: Command, after: &[Arc<Event>]) -> Arc<Event> {
+        let times = self.options.profiling.then(|| Times { enqueued: now(), ..Times::default() });
+        let event = Event::at(Stage::Submitted, times);
+        let mut earlier = Vec::from_iter(waiting.barrier.clone());
+        if command.waits_for_all(after) {
+            earlier.extend(waiting.others.iter().cloned());
+        }
+        if command.is_barrier() || !self.options.out_of_order {
+            waiting.barrier = Some(event.clone());
+        } else {
+            waiting.others.push_back(event.clone());
+        }
+        drop(waiting);
+
+        let task = Arc::new(Task {
+            command,
+            event: event.clone(),
+            context: self.context.clone(),
+            device: self.device,
+            doomed: Mutex::new(false),
+        });
+        // A failure spreads along the events that the application named, but not down the queue.
+        for (dependencies, spreads) in [(after, true), (&earlier, false)] {
+            for dependency in dependencies {
+                let task = task.clone();
+                dependency.on(Stage::Finished, move |outcome| {
+                    *task.doomed.lock() |= spreads && outcome.is_err();
+                    task.release();
+                });
+            }
+        }
+        task.release();
+        event
+    }
+}
+
+impl Waiting {
+    fn lets_run(&self, command: &Command, after: &[Arc<Event>]) -> bool {
+        self.barrier.is_none()
+            && (self.others.is_empty() || !command.waits_for_all(after))
+            && after.iter().all(|event| matches!(event.status(), Ok(Stage::Finished)))
+            && command.placement() == Placement::Inline
+    }
+}
+
+/// A command that waits. Each event that it waits for holds one reference, and the last to let go starts it.
+struct Task {
+    command: Command,
+    event: Arc<Event>,
+    context: Arc<Context>,
+    device: &'static Device,
+    doomed: Mutex<bool>,
+}
+
+impl Task {
+    fn release(self: Arc<Task>) {
+        let Some(task) = Arc::into_inner(self) else { return };
+        if task.command.placement() != Placement::OwnThread {
+            return task.run();
+        }
+        let event = task.event.clone();
+        if thread::Builder::new().spawn(|| task.run()).is_err() {
+            let _ = event.finish(Err(Error::OutOfMemory));
+        }
+    }
+
+    fn run(self) {
+        let Task { command, event, context, device, doomed } = self;
+        let outcome = if doomed.into_inner() {
+            Err(Error::DependencyFailed)
+        } else {
+            let started = event.advance(Stage::Running, Ok(()));
+            started.and_then(|()| command.run(&context, device).inspect_err(|error| context.report(error)))
+        };
+        // Whoever sees the event finish may count on the command having let go of its memory.
+        drop(command);
+        let _ = event.finish(outcome);
+    }
+}
