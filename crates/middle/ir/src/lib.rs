@@ -32,6 +32,7 @@ pub mod kernel;
 mod keyword;
 mod module;
 mod op;
+mod replace;
 mod scalar;
 pub mod shader;
 mod stack;
@@ -48,6 +49,7 @@ pub use function::{
 };
 pub use module::{Constant, FunctionId, Global, GlobalId, Module, Name, Names, Relocation};
 pub use op::{Atomic, Class, Op, Properties, Scope, Signature, Yields};
+pub use replace::Replacements;
 pub use stack::on_large_stack;
 pub use structurize::{FlowBlock, TooDeep, structurize};
 pub use types::{ArrayId, ArrayType, Member, RefId, RefType, Scalar, Space, StructId, StructType, Type, Types};

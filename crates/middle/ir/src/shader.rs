@@ -6,6 +6,7 @@
 //! it. The initializer of a uniform is a default that the application may change, so it is never folded.
 
 mod builtin;
+mod exits;
 mod fold;
 mod intrinsic;
 mod layout;
@@ -18,6 +19,7 @@ mod stage;
 mod texture;
 
 pub use builtin::{BuiltIn, is_built_in};
+pub use exits::{continue_block, lower_exits, switch_of};
 pub use intrinsic::{Intrinsic, Param};
 pub use layout::{Layout, MemberLayout, Packing, Rules, location_count};
 pub use opaque::{Dimension, ImageShape, ImageTraits, Opaque, Texel};
