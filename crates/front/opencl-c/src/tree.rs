@@ -151,7 +151,7 @@ pub enum Stmt {
     Loop(Loop),
     Switch(Box<Switch>),
     Label(LabelId),
-    Goto(LabelId, Span),
+    Goto(LabelId),
     Break(Span),
     Continue(Span),
     Return(Option<ExprId>),
@@ -277,6 +277,6 @@ pub struct Function {
 #[derive(Clone, Copy)]
 pub struct Body {
     pub block: StmtId,
-    /// How many labels it has, if it has a `goto`, or a `case` inside a nested statement.
-    pub tangled_labels: Option<u32>,
+    /// Its first statement, if it has a `goto`, or a `case` inside a nested statement.
+    pub tangled_from: Option<StmtId>,
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::objects::{Place, Slot};
 use super::{Lowering, Role};
 use crate::parse::Parser;
-use crate::tree::{FunctionId, Program, VariableId};
+use crate::tree::{FunctionId, LabelId, Program, VariableId};
 
 pub(super) struct Body<'a> {
     pub b: Builder,
@@ -25,6 +25,7 @@ pub(super) struct Body<'a> {
     pub hoisted: Vec<Value>,
     /// Where a struct result goes.
     pub result: Option<Value>,
+    pub labels: FxHashMap<LabelId, Label>,
     pub break_to: Option<Label>,
     pub continue_to: Option<Label>,
     /// The target of the innermost assignment, and what has been read from it.
@@ -61,6 +62,7 @@ pub(super) fn lower(
         slots: FxHashMap::default(),
         hoisted: Vec::new(),
         result: None,
+        labels: FxHashMap::default(),
         break_to: None,
         continue_to: None,
         assignment: None,
@@ -73,8 +75,8 @@ pub(super) fn lower(
     for (parameter, value) in source.parameters.iter().zip(params) {
         body.bind_parameter(parameter.variable, value, role);
     }
-    match code.tangled_labels {
-        Some(_) => body.statement(code.block),
+    match code.tangled_from {
+        Some(first) => body.tangled(first, code.block, source.span),
         None => body.statement(code.block),
     }
 
@@ -87,7 +89,7 @@ pub(super) fn lower(
 
 impl Body<'_> {
     /// The exit of a function that ends without a `return`.
-    pub fn fall_off(&mut self) -> Exit {
+    fn fall_off(&mut self) -> Exit {
         match self.b.result {
             ir::Type::Void => Exit::returning(&[]),
             result => Exit::returning(&[self.b.undef(result)]),

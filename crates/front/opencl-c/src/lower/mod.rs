@@ -6,6 +6,7 @@
 mod body;
 mod expressions;
 mod interface;
+mod jumps;
 mod objects;
 mod statements;
 

@@ -1,6 +1,6 @@
 //! Statements whose control flow is already structured.
 
-use cruller_ir::{Case, Exit, Label, Op, Region, Value};
+use cruller_ir::{Case, Exit, Label, Region, Value};
 use cruller_syntax::Span;
 use rustc_hash::FxHashMap;
 
@@ -22,7 +22,10 @@ impl Body<'_> {
             Stmt::Loop(ref repeated) => self.iteration(repeated),
             Stmt::Switch(ref switch) => self.switch(switch),
             Stmt::Label(_) => {}
-            Stmt::Goto(_, span) => self.leave(None, span),
+            Stmt::Goto(label) => {
+                let label = self.label(label);
+                self.b.exit(Exit::breaking(label, &[]));
+            }
             Stmt::Break(span) => self.leave(self.break_to, span),
             Stmt::Continue(span) => self.leave(self.continue_to, span),
             Stmt::Return(value) => {
@@ -35,11 +38,13 @@ impl Body<'_> {
     fn leave(&mut self, target: Option<Label>, span: Span) {
         match target {
             Some(label) => self.b.exit(Exit::breaking(label, &[])),
-            None => self.context.diagnostics.error(span, "in a function with `goto`, an expression cannot jump"),
+            None => {
+                self.context.diagnostics.error(span, "a jump out of the condition or step of a loop is not supported")
+            }
         }
     }
 
-    pub fn returning(&mut self, value: Option<ExprId>) -> Exit {
+    fn returning(&mut self, value: Option<ExprId>) -> Exit {
         let Some(value) = value else { return Exit::returning(&[]) };
         self.locate(self.program[value].span);
         let ty = self.program[value].ty.ty;
@@ -126,16 +131,7 @@ impl Body<'_> {
     }
 
     fn trip(&mut self, repeated: &Loop, label: Label) {
-        let leave_unless_condition = |this: &mut Self| {
-            if let Some(condition) = repeated.condition {
-                let holds = this.full_expression(condition);
-                let fails = this.b.unary(Op::Not, holds);
-                this.b.exit_if(fails, Exit::breaking(label, &[]));
-            }
-        };
-        if repeated.tests_first {
-            leave_unless_condition(self);
-        }
+        self.loop_head(repeated, label);
         let outer = (self.break_to.replace(label), self.continue_to);
         if repeated.jumps.continues {
             self.block(|this, next| {
@@ -146,11 +142,23 @@ impl Body<'_> {
             self.statement(repeated.body);
         }
         (self.break_to, self.continue_to) = outer;
+        self.loop_tail(repeated, label);
+    }
+
+    /// What comes before the body in each trip.
+    pub fn loop_head(&mut self, repeated: &Loop, end: Label) {
+        if let Some(condition) = repeated.condition.filter(|_| repeated.tests_first) {
+            self.leave_unless(condition, end);
+        }
+    }
+
+    /// What `continue` leads to.
+    pub fn loop_tail(&mut self, repeated: &Loop, end: Label) {
         if let Some(step) = repeated.step {
             self.full_expression(step);
         }
-        if !repeated.tests_first {
-            leave_unless_condition(self);
+        if let Some(condition) = repeated.condition.filter(|_| !repeated.tests_first) {
+            self.leave_unless(condition, end);
         }
     }
 

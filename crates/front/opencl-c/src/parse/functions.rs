@@ -177,7 +177,7 @@ impl Parser<'_> {
         let arguments: Exprs = parameters.into_iter().map(read).collect();
         let value = self.call_builtin(id, &arguments, Span::default())?;
         let block = self.program.statements.push(Stmt::Return(Some(value)));
-        self.program.functions[id].body = Some(Body { block, tangled_labels: None });
+        self.program.functions[id].body = Some(Body { block, tangled_from: None });
         Ok(())
     }
 }

@@ -81,6 +81,7 @@ impl Parser<'_> {
             is_tangled: false,
             enclosing: Vec::new(),
         });
+        let first = self.program.statements.next_key();
         let statements = self.scoped(|this| {
             if result != Type::Void {
                 this.check_passable(result, span)?;
@@ -99,8 +100,7 @@ impl Parser<'_> {
             self.error(span, "this function has no such label");
         }
         let block = self.block(statements);
-        self.program.functions[id].body =
-            Some(Body { block, tangled_labels: state.is_tangled.then_some(state.label_count) });
+        self.program.functions[id].body = Some(Body { block, tangled_from: state.is_tangled.then_some(first) });
         Ok(())
     }
 
@@ -354,7 +354,7 @@ impl Parser<'_> {
         } else if keyword == Keyword::Goto {
             let (name, state) = (self.expect_name()?, self.state()?);
             state.is_tangled = true;
-            return Ok(Stmt::Goto(state.named_label(name.name, name.span()).id, span));
+            return Ok(Stmt::Goto(state.named_label(name.name, name.span()).id));
         }
         for construct in self.state()?.enclosing.iter_mut().rev() {
             match (construct, keyword) {
