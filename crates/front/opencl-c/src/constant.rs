@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::limits;
 use crate::tree::{Contents, Data, ExprId, ExprKind, Initializer, Program, VariableId};
-use crate::types::{Arithmetic, Type};
+use crate::types::{Arithmetic, Modifiers, Type};
 
 /// The bits of each component. For an address, the offset from a variable.
 struct Value {
@@ -22,6 +22,11 @@ impl FromIterator<u64> for Value {
 impl Value {
     fn moved(self, bytes: u64) -> Self {
         Self { lanes: smallvec![self.lanes[0].wrapping_add(bytes)], ..self }
+    }
+
+    fn from_bytes(bytes: impl Iterator<Item = u8>, scalar: Scalar) -> Self {
+        let lane = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        bytes.collect::<Vec<_>>().chunks(scalar.bytes() as usize).map(lane).collect()
     }
 
     fn bytes(&self, scalar: Scalar) -> impl Iterator<Item = u8> {
@@ -83,6 +88,7 @@ impl Program {
             _ if ty == Type::Void || ty.is_aggregate() => None,
             ExprKind::Constant(bits) => Some(std::iter::repeat_n(bits, width).collect()),
             ExprKind::Variable(variable) => self.evaluate(self.variables[variable].value?, depth),
+            ExprKind::Field(..) | ExprKind::Element(..) | ExprKind::Deref(_) => self.read(expression, depth),
             ExprKind::Retype(inner) => self.evaluate(inner, depth),
             ExprKind::AddressOf(object) => self.address(object, depth),
             ExprKind::Swizzle(vector, components) => {
@@ -102,6 +108,20 @@ impl Program {
             }
             _ => None,
         }
+    }
+
+    /// The value of a part of a static variable that never changes.
+    fn read(&self, part: ExprId, depth: u32) -> Option<Value> {
+        let (Value { lanes, base }, ty) = (self.address(part, depth)?, self[part].ty);
+        let variable = &self.variables[base?];
+        let (Contents::Initialized(data) | Contents::String(data)) = &variable.contents else { return None };
+        let (start, size) = (lanes[0], ty.ty.to_ir().bytes() as usize);
+        let is_inside = start.checked_add(size as u64)? <= self.layout_of(variable).size;
+        if !(is_inside && variable.ty.is_immutable() && data.addresses.is_empty()) || ty.is(Modifiers::VOLATILE) {
+            return None;
+        }
+        let stored = data.bytes.get(start as usize..).unwrap_or_default().iter().copied();
+        Some(Value::from_bytes(stored.chain(std::iter::repeat(0)).take(size), self.scalar(part)))
     }
 
     fn address(&self, object: ExprId, depth: u32) -> Option<Value> {
@@ -128,11 +148,7 @@ fn apply(op: Op, mut values: Vec<Value>, from: Scalar, to: Scalar, width: usize)
         _ if values[0].base.is_some() => None,
         Op::Splat => Some(std::iter::repeat_n(values[0].lanes[0], width).collect()),
         Op::Construct => Some(values.into_iter().flat_map(|value| value.lanes).collect()),
-        Op::Bitcast => {
-            let bytes: Vec<u8> = values[0].bytes(from).collect();
-            let lane = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            Some(bytes.chunks(to.bytes() as usize).map(lane).collect())
-        }
+        Op::Bitcast => Some(Value::from_bytes(values[0].bytes(from), to)),
         _ => (0..width)
             .map(|lane| {
                 let operands = values.iter().map(|value| value.lanes.get(lane).copied());

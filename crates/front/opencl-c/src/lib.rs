@@ -26,6 +26,7 @@ mod types;
 
 use std::path::PathBuf;
 
+pub use cruller_builtins as builtins;
 use cruller_builtins::Instance;
 use cruller_ir::{FunctionId, Module};
 use cruller_syntax::{Context, Preprocessed};
@@ -93,6 +94,18 @@ impl<'a> Library<'a> {
     /// Of the options, only those for fast maths matter.
     pub fn new(options: &'a Options) -> Self {
         Self { parser: Parser::new(Context::default(), options, Vec::new(), &[]), lowering: Lowering::default() }
+    }
+
+    /// The function that a call of `name` with arguments of these types means, as [`Self::define`] gives it. The caller
+    /// converts any argument whose type is not that of its parameter. An error says why no overload fits.
+    pub fn find(
+        &mut self,
+        module: &mut Module,
+        name: &str,
+        arguments: &[builtins::Type],
+    ) -> Result<FunctionId, String> {
+        let instance = builtins::resolve(name, arguments, self.parser.options.for_builtins());
+        self.define(module, instance.map_err(|mismatch| mismatch.message)?)
     }
 
     /// The function for `instance`, which is added with everything that it calls the first time. An image is a

@@ -96,6 +96,12 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    pub(crate) fn for_builtins(&self) -> cruller_builtins::Options {
+        cruller_builtins::Options { relaxed_math: self.fast_relaxed_math || self.unsafe_math }
+    }
+}
+
 /// A program past one of these is refused. The preprocessor has [limits of its own](cruller_syntax::limits).
 pub mod limits {
     /// Parentheses, blocks, declarators or braces within one another.
@@ -108,6 +114,8 @@ pub mod limits {
     pub const VARIABLE_BYTES: u64 = 1 << 28;
     /// The alignment that an attribute may ask for.
     pub const ALIGNMENT: u32 = 1 << 16;
+    /// Values in an initialiser that has a range, `[first ... last]`.
+    pub const RANGE_VALUES: u64 = 1 << 22;
     /// Values in the `case` labels of one `switch`.
     pub const CASES: usize = 1 << 16;
 }

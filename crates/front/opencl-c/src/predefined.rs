@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use cruller_syntax::Dialect;
+use cruller_syntax::{Context, Dialect, Directive};
 
 use crate::{Options, Version};
 
@@ -26,6 +26,19 @@ impl Dialect for OpenClC<'_> {
                 None => fixed_text(name).map(Into::into),
             },
         }
+    }
+
+    fn directive(&mut self, directive: &Directive, context: &mut Context) -> bool {
+        let is_pragma = &context.names[directive.name] == "pragma";
+        if let [_, _, extension, _, _] = directive.tokens[..]
+            && is_pragma
+            && let ["OPENCL", "EXTENSION", name, ":", "enable"] =
+                std::array::from_fn(|index| context.names.spelling(directive.tokens[index]))
+            && !(self.0.extensions.contains(&name) || matches!(name, "all" | "cl_clang_storage_class_specifiers"))
+        {
+            context.diagnostics.warning(extension.span(), format!("the extension `{name}` is not supported"));
+        }
+        is_pragma
     }
 
     fn expands_pragma(&self, word: &str) -> bool {
@@ -116,6 +129,14 @@ table! {
         DBL_EPSILON " 0x1p-52",
         HUGE_VALF " __builtin_inff()", INFINITY " __builtin_inff()", HUGE_VAL " __builtin_inf()",
         NAN " __builtin_astype(0x7fffffff, float)",
+
+        __INT_MAX__ " INT_MAX", __LONG_MAX__ " LONG_MAX", __FLT_MAX__ " FLT_MAX", __FLT_MIN__ " FLT_MIN",
+        __FLT_EPSILON__ " FLT_EPSILON", __DBL_MAX__ " DBL_MAX", __DBL_MIN__ " DBL_MIN", __DBL_EPSILON__ " DBL_EPSILON",
+        __INT8_TYPE__ " char", __INT16_TYPE__ " short", __INT32_TYPE__ " int", __INT64_TYPE__ " long",
+        __UINT8_TYPE__ " unsigned char", __UINT16_TYPE__ " unsigned short", __UINT32_TYPE__ " unsigned",
+        __UINT64_TYPE__ " unsigned long", __SIZE_TYPE__ " unsigned long", __PTRDIFF_TYPE__ " long",
+        // Fixed, so that a build can be repeated.
+        __DATE__ " \"Jan  1 1970\"", __TIME__ " \"00:00:00\"",
 
         ATOMIC_VAR_INIT "(value) (value)",
         kernel_exec "(n, type) __kernel __attribute__((work_group_size_hint(n, 1, 1), vec_type_hint(type)))",

@@ -181,6 +181,11 @@ impl Qualified {
         self.qualifiers.space.unwrap_or(Space::Private)
     }
 
+    /// Whether an object of this type keeps the value that it starts with.
+    pub fn is_immutable(self) -> bool {
+        (self.is(Modifiers::CONST) || self.space() == Space::Constant) && !self.is(Modifiers::VOLATILE)
+    }
+
     pub fn in_space(self, space: Space) -> Self {
         Self { ty: self.ty, qualifiers: Qualifiers { space: Some(space), ..self.qualifiers } }
     }

@@ -112,6 +112,9 @@ impl Lexer {
                     Some(length) => at += length,
                     None => break,
                 },
+                // Code that was copied from a web page has no-break spaces.
+                0xC2 if bytes.get(at + 1) == Some(&0xA0) => (at, flags) = (at + 2, flags | Token::SPACED),
+                0xC2 => break,
                 _ => (at, flags) = (at + 1, flags | Token::SPACED),
             }
         }
@@ -193,10 +196,10 @@ const MAY_HIDE_NEWLINE: u8 = 4;
 const CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
-    while byte < 128 {
+    while byte < u8::MAX {
         classes[byte as usize] = match byte {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' => WORD,
-            b' ' | b'\t' | b'\x0B' | b'\x0C' | 0 => MAY_BE_BLANK,
+            b' ' | b'\t' | b'\x0B' | b'\x0C' | 0 | 0xC2 => MAY_BE_BLANK,
             b'\n' | b'/' | b'\\' => MAY_BE_BLANK | MAY_HIDE_NEWLINE,
             b'"' | b'\'' => MAY_HIDE_NEWLINE,
             _ => 0,
@@ -230,8 +233,10 @@ pub(crate) fn scan(bytes: &[u8]) -> (Kind, usize) {
     let or_doubled = |alone, with_equal, twice| if byte(1) == first { (twice, 2) } else { or_equal(alone, with_equal) };
     match first {
         b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => {
-            (Identifier, bytes.iter().position(|&byte| CLASSES[byte as usize] & WORD == 0).unwrap_or(bytes.len()))
+            let length = bytes.iter().position(|&byte| CLASSES[byte as usize] & WORD == 0).unwrap_or(bytes.len());
+            (Identifier, if byte(length).is_ascii() { length } else { scan_unicode_word(bytes) })
         }
+        0x80.. if scan_unicode_word(bytes) > 0 => (Identifier, scan_unicode_word(bytes)),
         b'0'..=b'9' => (Number, scan_number(bytes)),
         b'.' if byte(1).is_ascii_digit() => (Number, scan_number(bytes)),
         b'.' if byte(1) == b'.' && byte(2) == b'.' => (Ellipsis, 3),
@@ -244,6 +249,10 @@ pub(crate) fn scan(bytes: &[u8]) -> (Kind, usize) {
         b'}' => (RightBrace, 1),
         b',' => (Comma, 1),
         b';' => (Semicolon, 1),
+        b'<' if byte(1) == b':' => (LeftBracket, 2),
+        b':' if byte(1) == b'>' => (RightBracket, 2),
+        b'<' if byte(1) == b'%' => (LeftBrace, 2),
+        b'%' if byte(1) == b'>' => (RightBrace, 2),
         b':' => (Colon, 1),
         b'?' => (Question, 1),
         b'~' => (Tilde, 1),
@@ -268,6 +277,18 @@ pub(crate) fn scan(bytes: &[u8]) -> (Kind, usize) {
         b'\'' => scan_quoted(bytes).map_or((Stray, 1), |length| (Character, length)),
         _ => (Stray, 1 + bytes[1..].iter().take_while(|&&byte| byte & 0xC0 == 0x80).count()),
     }
+}
+
+/// The length of a name in which any script's letters may appear.
+#[cold]
+fn scan_unicode_word(bytes: &[u8]) -> usize {
+    let mut length = 0;
+    while let Some(chunk) = bytes[length..bytes.len().min(length + 4)].utf8_chunks().next()
+        && let Some(letter) = chunk.valid().chars().next().filter(|&it| it.is_alphanumeric() || matches!(it, '_' | '$'))
+    {
+        length += letter.len_utf8();
+    }
+    length
 }
 
 fn scan_number(bytes: &[u8]) -> usize {

@@ -69,3 +69,52 @@ long$N mad_sat(long$N a, long$N b, long$N c) {
 $T$N mul24($T$N a, $T$N b) = imul;
 
 $T$N mad24($T$N a, $T$N b, $T$N c) { return a * b + c; }
+
+// cl_khr_extended_bit_ops
+
+@each T = integer, N = width
+
+$U$N __low_bits($U$N ones, uint count) { return count < $BITS ? ($U$N)~(ones << count) : ones; }
+
+$T$N bitfield_insert($T$N base, $T$N insert, uint offset, uint count) {
+    return bitselect(base, ($T$N)(insert << offset), as_$T$N(($U$N)(__low_bits(($U$N)-1, count) << offset)));
+}
+
+$U$N bitfield_extract_unsigned($T$N base, uint offset, uint count) {
+    return as_$U$N(base) >> offset & __low_bits(($U$N)-1, count);
+}
+
+$I$N bitfield_extract_signed($T$N base, uint offset, uint count) {
+    return count == 0 ? ($I$N)0 : ($I$N)(as_$I$N(base) << ($BITS - offset - count)) >> ($BITS - count);
+}
+
+// Swaps neighbouring bits, then pairs, and so on. All ones divided by 2^n + 1 alternates n zeros and n ones.
+$T$N bit_reverse($T$N value) {
+    $U$N x = as_$U$N(value);
+    for (uint n = 1; n < $BITS; n *= 2) {
+        $U mask = ($U)-1 / ((1ul << n) + 1);
+        x = (x >> n & mask) | (x & mask) << n;
+    }
+    return as_$T$N(x);
+}
+
+// cl_khr_integer_dot_product
+
+@table byte_pairs
+    BYTE_PAIR | LEFT  | RIGHT | SUM
+    uu        | uchar | uchar | uint
+    ss        | char  | char  | int
+    us        | uchar | char  | int
+    su        | char  | uchar | int
+
+@each BYTE_PAIR = byte_pairs, FOUR = 4
+
+$SUM dot($LEFT$FOUR a, $RIGHT$FOUR b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
+
+$SUM dot_acc_sat($LEFT$FOUR a, $RIGHT$FOUR b, $SUM sum) { return add_sat(dot(a, b), sum); }
+
+$SUM dot_4x8packed_$BYTE_PAIR_$SUM(uint a, uint b) { return dot(as_$LEFT$FOUR(a), as_$RIGHT$FOUR(b)); }
+
+$SUM dot_acc_sat_4x8packed_$BYTE_PAIR_$SUM(uint a, uint b, $SUM sum) {
+    return dot_acc_sat(as_$LEFT$FOUR(a), as_$RIGHT$FOUR(b), sum);
+}

@@ -39,9 +39,12 @@ enum Rank {
     Exact,
     Promotion,
     Conversion,
-    Splat,
+    /// A scalar to a vector, or a pointer to the generic space.
+    Widening,
     /// A pointer to the wrong type, which C only warns of.
     Reinterpretation,
+    /// Both at once.
+    WideReinterpretation,
     Impossible,
 }
 
@@ -53,15 +56,16 @@ fn rank(argument: Type, parameter: Type) -> Rank {
         (Number(Bool | Char | Uchar | Short | Ushort, 1), Number(Int, 1)) => Rank::Promotion,
         (Number(Float, 1), Number(Double, 1)) => Rank::Promotion,
         (Number(_, 1), Number(_, 1)) => Rank::Conversion,
-        (Number(_, 1), Number(..)) => Rank::Splat,
+        (Number(_, 1), Number(..)) => Rank::Widening,
         (Number(scalar, 1), Sampler | Event) if scalar.is_integer() => Rank::Conversion,
-        (Pointer(from, source), Pointer(to, target)) => {
-            if from != to && (to != Space::Generic || from == Space::Constant) {
-                Rank::Impossible
-            } else if source == target || target == Pointee::Void {
-                Rank::Conversion
-            } else {
-                Rank::Reinterpretation
+        (Pointer(from, source), Pointer(to, target))
+            if from == to || (to == Space::Generic && from != Space::Constant) =>
+        {
+            match (source == target || target == Pointee::Void, from == to) {
+                (true, true) => Rank::Conversion,
+                (true, false) => Rank::Widening,
+                (false, true) => Rank::Reinterpretation,
+                (false, false) => Rank::WideReinterpretation,
             }
         }
         _ => Rank::Impossible,
@@ -87,9 +91,9 @@ pub fn resolve(name: &str, arguments: &[Type], options: Options) -> Result<Insta
     let within = |limit| -> Vec<_> {
         candidates.clone().filter(|&candidate| ranks(arguments, candidate).all(|rank| rank <= limit)).collect()
     };
-    let mut viable = within(Rank::Splat);
+    let mut viable = within(Rank::Widening);
     if viable.is_empty() {
-        viable = within(Rank::Reinterpretation);
+        viable = within(Rank::WideReinterpretation);
     }
     // A relaxed version stands in for the exact one of the same signature, and is listed before it.
     let beats = |ours: Instance, theirs: Instance| {

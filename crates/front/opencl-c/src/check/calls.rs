@@ -129,7 +129,7 @@ impl Parser<'_> {
         if let Some(&function) = self.builtins.calls.get(&key) {
             return Ok(function);
         }
-        let options = library::Options { relaxed_math: self.options.fast_relaxed_math || self.options.unsafe_math };
+        let options = self.options.for_builtins();
         let function = self.builtin(library::resolve(&self.context.names[name], &key.1, options)?);
         self.builtins.calls.insert(key, function);
         Ok(function)

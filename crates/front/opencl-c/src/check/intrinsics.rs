@@ -133,7 +133,7 @@ impl Parser<'_> {
             "offsetof" => self.offset_of(start),
             "printf" => self.printf(start),
             "shufflevector" => self.shuffle_vectors(start),
-            "memcpy" | "memset" => self.block_operation(word == "memcpy", start),
+            "memcpy" | "memset" => self.block_operation(word == "memcpy", name),
             "nontemporal_load" => {
                 self.arguments(start).and_then(|[pointer]| self.dereference(pointer, self.since(start)))
             }
@@ -165,8 +165,8 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        if let Some(result) = self.bit_builtin(word, &arguments, span)? {
-            return Ok(result);
+        if cruller_builtins::exists(self.spelling(name)) {
+            return self.call_library(name, &arguments, span);
         }
         let suffixed = word.strip_suffix('f').filter(|_| !cruller_builtins::exists(word));
         let plain = suffixed.unwrap_or(word);
@@ -190,38 +190,6 @@ impl Parser<'_> {
         renamed.name = self.context.names.intern(plain);
         let result = self.call_library(renamed, &arguments, span)?;
         if plain == "abs" { self.assigned(result, Type::INT) } else { Ok(result) }
-    }
-
-    /// `clz`, `popcountll`, `bswap32`, `rotateleft16` and their kin.
-    fn bit_builtin(&mut self, word: &str, arguments: &[ExprId], span: Span) -> Result<Option<ExprId>> {
-        let (stem, size) = word.split_at(word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'l').len());
-        let (ty, bytes) = match size {
-            "8" => (Type::Number(Scalar::Uchar, 1), 1),
-            "16" => (Type::Number(Scalar::Ushort, 1), 2),
-            "" | "32" => (Type::UINT, 4),
-            _ => (Type::ULONG, 8),
-        };
-        let (op, count) = match stem {
-            "clz" => (Op::Clz, 1),
-            "ctz" => (Op::Ctz, 1),
-            "popcount" => (Op::PopCount, 1),
-            "bswap" if bytes > 1 => (Op::Swizzle, 1),
-            "rotateleft" | "rotateright" => (Op::RotateLeft, 2),
-            _ => return Ok(None),
-        };
-        if arguments.len() != count {
-            return self.fail(span, format!("expected {count} argument(s), found {}", arguments.len()));
-        }
-        let mut operands = arguments.iter().map(|&argument| self.assigned(argument, ty)).collect::<Result<Exprs>>()?;
-        if stem == "bswap" {
-            let forwards = self.reinterpret(operands[0], Type::Number(Scalar::Uchar, bytes), span)?;
-            let backwards = self.swizzle(forwards, Scalar::Uchar, &(0..bytes).rev().collect::<Vec<_>>(), span);
-            return self.reinterpret(backwards, ty, span).map(Some);
-        } else if stem == "rotateright" {
-            operands[1] = self.op(Op::INeg, ty, &[operands[1]], span);
-        }
-        let result = self.op(op, ty, &operands, span);
-        Ok(Some(if count == 1 { self.convert(result, Type::INT) } else { result }))
     }
 
     /// `__builtin_offsetof(type, member.member[index])`
@@ -252,15 +220,14 @@ impl Parser<'_> {
         self.fail(span, "expected two vectors and 2, 3, 4, 8 or 16 indices")
     }
 
-    /// `__builtin_memcpy` of a constant size, and `__builtin_memset` of that to zero.
-    fn block_operation(&mut self, copies: bool, start: Span) -> Result<ExprId> {
-        let ([target, source, size], span) = (self.arguments(start)?, self.since(start));
-        let is_pointer = |value| matches!(self.type_of(value), Type::Pointer(..));
+    /// `__builtin_memcpy` of a constant size, and `__builtin_memset` of that to zero, are ops. The library has the rest.
+    fn block_operation(&mut self, copies: bool, name: Token) -> Result<ExprId> {
+        let (arguments @ [target, source, size], span) = (self.arguments(name.span())?, self.since(name.span()));
+        let is_writable = matches!(self.type_of(target), Type::Pointer(space, _) if space != Space::Constant);
+        let suits = if copies { matches!(self.type_of(source), Type::Pointer(..)) } else { self.is_null(source) };
         let size = self.program.integer(size).filter(|size| (0..=limits::VARIABLE_BYTES.into()).contains(size));
-        let Some(size) =
-            size.filter(|_| is_pointer(target) && if copies { is_pointer(source) } else { self.is_null(source) })
-        else {
-            return self.fail(span, "this is supported only with a constant size, and for `memset` a value of zero");
+        let Some(size) = size.filter(|_| is_writable && suits) else {
+            return self.call_library(name, &arguments, span);
         };
         self.evaluated_once(target, |this, target| {
             let effect = match copies {

@@ -1,13 +1,13 @@
 //! The state of lowering one function, and its entry and exit.
 
-use cruller_ir::{self as ir, Builder, Exit, Flags, Label, Location, Module, Value};
+use cruller_ir::{self as ir, Builder, EntitySet, Exit, Flags, Label, Location, Module, Value};
 use cruller_syntax::{Context, Span};
 use rustc_hash::FxHashMap;
 
 use super::objects::{Place, Slot};
 use super::{Lowering, Role};
 use crate::parse::Parser;
-use crate::tree::{FunctionId, LabelId, Program, VariableId};
+use crate::tree::{FunctionId, LabelId, Program, StmtId, VariableId};
 
 pub(super) struct Body<'a> {
     pub b: Builder,
@@ -25,6 +25,9 @@ pub(super) struct Body<'a> {
     pub hoisted: Vec<Value>,
     /// Where a struct result goes.
     pub result: Option<Value>,
+    /// In a function with jumps, the statements that have a label in them.
+    pub labelled: EntitySet<StmtId>,
+    /// The labels of the flow graphs under construction.
     pub labels: FxHashMap<LabelId, Label>,
     pub break_to: Option<Label>,
     pub continue_to: Option<Label>,
@@ -62,6 +65,7 @@ pub(super) fn lower(
         slots: FxHashMap::default(),
         hoisted: Vec::new(),
         result: None,
+        labelled: EntitySet::new(),
         labels: FxHashMap::default(),
         break_to: None,
         continue_to: None,
@@ -76,7 +80,7 @@ pub(super) fn lower(
         body.bind_parameter(parameter.variable, value, role);
     }
     match code.tangled_from {
-        Some(first) => body.tangled(first, code.block, source.span),
+        Some(first) => body.tangled(first, code.block),
         None => body.statement(code.block),
     }
 

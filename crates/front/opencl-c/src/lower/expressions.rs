@@ -57,7 +57,7 @@ impl Body<'_> {
             ExprKind::Previous => self.previous(),
             ExprKind::Call(function, arguments) => self.call(expression, function, arguments, None),
             ExprKind::Then(statement, value) => {
-                self.statement(statement);
+                self.enclosed(statement);
                 self.value(value)
             }
             _ => self.read_object(expression),
@@ -76,7 +76,7 @@ impl Body<'_> {
         match self.program[expression].kind {
             ExprKind::Retype(inner) => self.memory(inner),
             ExprKind::Then(statement, value) => {
-                self.statement(statement);
+                self.enclosed(statement);
                 self.memory(value)
             }
             ExprKind::Assign { target, value, .. } => Memory { address: self.assign(target, value, false), align: 1 },

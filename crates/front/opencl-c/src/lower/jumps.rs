@@ -3,27 +3,27 @@
 //! The statements that contain a label are cut into a flow graph for the IR's structurizer. All others stay whole
 //! within its blocks, and jump out of them with a `break`.
 
-use cranelift_entity::EntitySet;
 use cruller_ir::{Exit, FlowBlock, Label, Op, Unroll, structurize};
-use cruller_syntax::Span;
 
 use super::body::Body;
 use crate::tree::{ExprId, LabelId, Loop, Stmt, StmtId, Switch};
 
+const INTO_EXPRESSION: &str = "this function jumps to a label inside an expression";
+
+/// A function's body, or a statement within an expression, which no jump may enter.
 struct Graph {
-    /// The statements with a label in them.
-    cut: EntitySet<StmtId>,
     /// The last is still open.
     blocks: Vec<FlowBlock>,
+    /// The `goto` and `case` labels in it.
+    labels: Vec<LabelId>,
 }
 
 impl Body<'_> {
     /// Lowers a function's body, whose statements are those from `first` up to itself.
-    pub fn tangled(&mut self, first: StmtId, body: StmtId, function: Span) {
-        let mut graph = Graph { cut: EntitySet::new(), blocks: Vec::new() };
+    pub fn tangled(&mut self, first: StmtId, body: StmtId) {
         // A statement is made after those within it.
         for id in (first.as_u32()..=body.as_u32()).map(StmtId::from_u32) {
-            let is_cut = |inner: &StmtId| graph.cut.contains(*inner);
+            let is_cut = |inner: &StmtId| self.labelled.contains(*inner);
             let has_label = match &self.program[id] {
                 Stmt::Label(_) => true,
                 Stmt::Block(statements) => statements.iter().any(is_cut),
@@ -33,23 +33,33 @@ impl Body<'_> {
                 _ => false,
             };
             if has_label {
-                graph.cut.insert(id);
+                self.labelled.insert(id);
             }
         }
-        graph.blocks.push(FlowBlock::new(self.b.add_label(), self.b.open(&[])));
-        self.cut(&mut graph, body);
-        self.b.close(Exit::yielding(&[]));
-
-        let mut placed = EntitySet::new();
-        placed.extend(graph.blocks.iter().map(|block| block.label));
-        let complaint = if self.labels.values().all(|&label| placed.contains(label)) {
-            structurize(&mut self.b, &graph.blocks).err().map(|error| error.to_string())
-        } else {
-            Some("this function jumps to a label inside an expression".into())
-        };
-        if let Some(complaint) = complaint {
-            self.context.diagnostics.error(function, complaint);
+        self.enclosed(body);
+        if !self.labels.is_empty() {
+            self.refuse(INTO_EXPRESSION);
         }
+    }
+
+    /// Lowers a statement that control enters only at the top.
+    pub fn enclosed(&mut self, statement: StmtId) {
+        if !self.labelled.contains(statement) {
+            return self.statement(statement);
+        }
+        let entry = self.b.add_label();
+        let mut graph = Graph { blocks: vec![FlowBlock::new(entry, self.b.open(&[]))], labels: Vec::new() };
+        self.cut(&mut graph, statement);
+        self.b.close(Exit::yielding(&[]));
+        if graph.labels.iter().filter_map(|label| self.labels.remove(label)).any(|label| label < entry) {
+            self.refuse(INTO_EXPRESSION);
+        } else if let Err(error) = structurize(&mut self.b, &graph.blocks) {
+            self.refuse(&error.to_string());
+        }
+    }
+
+    fn refuse(&mut self, complaint: &str) {
+        self.context.diagnostics.error(self.program.functions[self.function].span, complaint);
     }
 
     pub fn label(&mut self, label: LabelId) -> Label {
@@ -64,8 +74,9 @@ impl Body<'_> {
 
     fn cut(&mut self, graph: &mut Graph, statement: StmtId) {
         match self.program[statement] {
-            _ if !graph.cut.contains(statement) => self.skippable(statement),
+            _ if !self.labelled.contains(statement) => self.skippable(statement),
             Stmt::Label(label) => {
+                graph.labels.push(label);
                 let label = self.label(label);
                 self.start(graph, label, Unroll::Auto);
             }

@@ -186,10 +186,7 @@ impl Parser<'_> {
         self.check_size(id)?;
         let ty = self.program.variables[id].ty;
         if let [(_, value)] = initializer[..]
-            && (ty.is(Modifiers::CONST)
-                || ty.space() == Space::Constant
-                || ty.ty == Type::Sampler && self.function.is_none())
-            && !ty.is(Modifiers::VOLATILE)
+            && ty.is_immutable()
             && self.type_of(value) == ty.ty
             && self.program.is_constant(value)
         {

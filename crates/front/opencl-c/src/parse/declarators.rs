@@ -90,7 +90,9 @@ impl Parser<'_> {
             self.eat_name()
         };
         loop {
-            if self.eat(Kind::LeftBracket) {
+            if derivations.len() > limits::NESTING as usize {
+                return self.too_deep();
+            } else if self.eat(Kind::LeftBracket) {
                 derivations.push(Derivation::Array(self.array_length()?));
             } else if self.at(Kind::LeftParen) {
                 derivations.push(Derivation::Function(self.scoped(|this| this.parenthesized(Self::parameters))?));

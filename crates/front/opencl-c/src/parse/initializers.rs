@@ -1,6 +1,6 @@
 //! Initialisers (C99 6.7.8), flattened to a list of values and the offsets at which they go.
 
-use cruller_syntax::Kind;
+use cruller_syntax::{Kind, Span};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Parser, Result};
@@ -14,6 +14,14 @@ struct Level {
     ty: Type,
     offset: u64,
     next: u64,
+}
+
+/// GNU's `[first ... last]`.
+struct Range {
+    first: u64,
+    last: u64,
+    stride: u64,
+    span: Span,
 }
 
 /// The aggregate whose braces are open, then those within it whose braces were left out.
@@ -52,17 +60,46 @@ impl Parser<'_> {
             return Ok(1);
         }
         let mut levels: Levels = smallvec![Level { ty, offset, next: 0 }];
-        let mut length = 0;
+        let (mut length, first) = (0, parts.len());
         while !self.at(Kind::RightBrace) {
-            self.designators(&mut levels)?;
-            let reached = self.nested(|this| this.element(&mut levels, parts))?;
-            length = length.max(reached);
+            let range = self.designators(&mut levels)?;
+            if levels[0].next < length && self.at(Kind::LeftBrace) {
+                self.forget(&levels, parts, first);
+            }
+            let (start, depth) = (parts.len(), levels.len());
+            length = length.max(self.nested(|this| this.element(&mut levels, parts))?);
+            if let Some(range) = range {
+                self.repeat(&range, parts, start)?;
+                levels.truncate(depth);
+                levels[depth - 1].next = range.last + 1;
+                length = length.max(levels[0].next);
+            }
             if !self.eat(Kind::Comma) {
                 break;
             }
         }
         self.expect(Kind::RightBrace)?;
         Ok(length)
+    }
+
+    /// Braces initialise the whole of the next part, so they undo what `parts[first..]` gave it.
+    fn forget(&self, levels: &Levels, parts: &mut Initializer, first: usize) {
+        let Some(part) = self.part(levels) else { return };
+        let bytes = part.offset..part.offset + self.program.types.layout(part.ty).map_or(0, |layout| layout.size);
+        let kept: Vec<_> = parts.drain(first..).filter(|(offset, _)| !bytes.contains(offset)).collect();
+        parts.extend(kept);
+    }
+
+    /// Gives the rest of a range the values of its first element, which are `parts[start..]`.
+    fn repeat(&mut self, range: &Range, parts: &mut Initializer, start: usize) -> Result<()> {
+        let (element, more) = (parts[start..].to_vec(), range.last - range.first);
+        if more.saturating_mul(element.len().max(1) as u64).saturating_add(start as u64) > limits::RANGE_VALUES {
+            return self.fail(range.span, format!("this range is over the limit of {} values", limits::RANGE_VALUES));
+        }
+        for step in 1..=more {
+            parts.extend(element.iter().map(|&(offset, value)| (offset + step * range.stride, value)));
+        }
+        Ok(())
     }
 
     /// Reads one element of a braced list, and moves `levels` on. Returns how many outermost elements that reaches.
@@ -104,10 +141,10 @@ impl Parser<'_> {
         Ok(reached)
     }
 
-    /// designator = "[" expr "]" | "." name
-    fn designators(&mut self, levels: &mut Levels) -> Result<()> {
-        let mut first = true;
-        while self.at(Kind::LeftBracket) || self.at(Kind::Dot) {
+    /// designator = "[" expr ("..." expr)? "]" | "." name, where only the last may be a range
+    fn designators(&mut self, levels: &mut Levels) -> Result<Option<Range>> {
+        let (mut first, mut range) = (true, None);
+        while range.is_none() && (self.at(Kind::LeftBracket) || self.at(Kind::Dot)) {
             let opener = self.next();
             if std::mem::take(&mut first) {
                 levels.truncate(1);
@@ -116,13 +153,15 @@ impl Parser<'_> {
             }
             let top = levels.len() - 1;
             match (opener.kind, levels[top].ty) {
-                (Kind::LeftBracket, Type::Array(_)) => {
-                    let (index, span) = self.integer_constant()?;
-                    self.expect(Kind::RightBracket)?;
-                    levels[top].next = u64::try_from(index).unwrap_or(u64::MAX);
-                    if self.part(levels).is_none() {
-                        return self.fail(span, "this index is outside the array");
+                (Kind::LeftBracket, Type::Array(array)) => {
+                    let first = self.designate_index(levels, 0)?;
+                    if self.eat(Kind::Ellipsis) {
+                        let last = self.designate_index(levels, first)?;
+                        let stride = self.program.types.arrays[array].element_layout.size;
+                        range = Some(Range { first, last, stride, span: self.since(opener.span()) });
+                        levels[top].next = first;
                     }
+                    self.expect(Kind::RightBracket)?;
                 }
                 (Kind::Dot, Type::Record(record)) => {
                     let name = self.expect_name()?;
@@ -141,7 +180,18 @@ impl Parser<'_> {
         if !first {
             self.eat(Kind::Equal);
         }
-        Ok(())
+        Ok(range)
+    }
+
+    /// Reads an index of at least `least`, and moves the innermost level to it.
+    fn designate_index(&mut self, levels: &mut Levels, least: u64) -> Result<u64> {
+        let (index, span) = self.integer_constant()?;
+        let (index, top) = (u64::try_from(index).unwrap_or(u64::MAX), levels.len() - 1);
+        levels[top].next = index;
+        if index < least || self.part(levels).is_none() {
+            return self.fail(span, "this index is outside the array");
+        }
+        Ok(index)
     }
 
     /// The next part of the innermost level, unless that is full. A scalar in braces is its own only part.

@@ -154,14 +154,19 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == limits::NESTING {
-            self.error(self.peek().span(), format!("this is nested more than {} deep", limits::NESTING));
-            self.abandon();
-            return Err(Reported);
+            return self.too_deep();
         }
         self.depth += 1;
         let result = parse(self);
         self.depth -= 1;
         result
+    }
+
+    #[cold]
+    fn too_deep<T>(&mut self) -> Result<T> {
+        self.error(self.peek().span(), format!("this is nested more than {} deep", limits::NESTING));
+        self.abandon();
+        Err(Reported)
     }
 
     pub fn parenthesized<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

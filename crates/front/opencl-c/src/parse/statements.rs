@@ -8,7 +8,7 @@ use super::scope::{Binding, Keyword, Specifier};
 use super::{Parser, Reported, Result};
 use crate::limits;
 use crate::tree::{Body, ExprId, ExprKind, FunctionId, Jumps, LabelId, Loop, Stmt, StmtId, Switch, Variable};
-use crate::types::{Arithmetic, Scalar, Type};
+use crate::types::{Arithmetic, Modifiers, Scalar, Type};
 
 pub struct FunctionState {
     pub name: Name,
@@ -195,7 +195,7 @@ impl Parser<'_> {
                 self.expect(Kind::Semicolon)?;
                 jump
             }
-            Binding::Keyword(Keyword::Asm) => return self.fail(span, "inline assembly is not supported"),
+            Binding::Keyword(Keyword::Asm) => return self.empty_assembly(),
             _ if self.at(Kind::LeftBrace) => Stmt::Block(self.governed()?.into()),
             _ if self.eat(Kind::Semicolon) => return Ok(()),
             _ if self.at_unknown_type() => return self.declaration(statements),
@@ -207,6 +207,21 @@ impl Parser<'_> {
         };
         statements.push(self.program.statements.push(statement));
         Ok(())
+    }
+
+    /// assembly = "__asm__" "volatile"? "(" string ":"* clobbers ")" ";"
+    ///
+    /// With no instruction or operand, it only hinders an optimiser, so it is dropped.
+    fn empty_assembly(&mut self) -> Result<()> {
+        let span = self.next().span();
+        self.eat_keyword(Keyword::Specifier(Specifier::Modifier(Modifiers::VOLATILE)));
+        self.expect(Kind::LeftParen)?;
+        let is_empty = self.string_bytes().is_empty();
+        while self.eat(Kind::Colon) || self.eat(Kind::String) || self.eat(Kind::Comma) {}
+        if !(is_empty && self.eat(Kind::RightParen)) {
+            return self.fail(span, "inline assembly is not supported");
+        }
+        self.expect(Kind::Semicolon)
     }
 
     fn full_value(&mut self) -> Result<ExprId> {

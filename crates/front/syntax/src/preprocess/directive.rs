@@ -50,6 +50,7 @@ impl Preprocessor<'_> {
                 let line = self.rest_of_line();
                 self.pragma(span, line, is_first);
             }
+            "ident" if !self.rules.glsl => self.lexer.skip_line(self.context),
             // The line markers that `cpp` writes: `# 12 "file" flags`.
             _ if word.kind == Kind::Number && !self.rules.glsl => {
                 let line = self.rest_of_line();
