@@ -46,6 +46,7 @@ impl Names {
     }
 
     /// How a token of any kind is written.
+    #[inline]
     pub fn spelling(&self, token: Token) -> &str {
         token.kind.punctuation().unwrap_or_else(|| &self[token.name])
     }

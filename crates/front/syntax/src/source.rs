@@ -1,8 +1,10 @@
 //! Source files, laid end to end so that one `u32` names a place in any of them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
+
+const NEARBY_LINES: usize = 8;
 
 /// A range of source text. The default span is nowhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,6 +38,8 @@ struct File {
     text: Rc<str>,
     start: u32,
     line_starts: OnceCell<Vec<u32>>,
+    /// The line that was found last. The next one that is wanted is nearly always close after it.
+    last_line: Cell<u32>,
     renumberings: Vec<Renumbering>,
 }
 
@@ -62,7 +66,14 @@ impl Sources {
     /// Returns the position of the first byte.
     pub(crate) fn add(&mut self, path: &str, text: Rc<str>) -> u32 {
         let start = self.size() as u32 + 1;
-        self.files.push(File { path: path.into(), text, start, line_starts: OnceCell::new(), renumberings: vec![] });
+        self.files.push(File {
+            path: path.into(),
+            text,
+            start,
+            line_starts: OnceCell::new(),
+            last_line: Cell::new(0),
+            renumberings: vec![],
+        });
         start
     }
 
@@ -77,13 +88,20 @@ impl Sources {
 
     /// Nowhere is line 0 of the file with no name.
     pub fn locate(&self, position: u32) -> Location<'_> {
-        let Some(file) = self.file(position) else { return Location { file: "", line: 0 } };
+        self.line_at(position).0
+    }
+
+    /// As [`Self::locate`], with the positions that share the location.
+    pub fn line_at(&self, position: u32) -> (Location<'_>, Range<u32>) {
+        let Some(file) = self.file(position) else { return (Location { file: "", line: 0 }, 0..1) };
         let line = file.physical_line(position);
         let passed = file.renumberings.partition_point(|mark| mark.physical_line <= line);
-        match file.renumberings[..passed].last() {
+        let location = match file.renumberings[..passed].last() {
             Some(mark) => Location { file: &mark.path, line: mark.line.wrapping_add(line - mark.physical_line) },
             None => Location { file: &file.path, line },
-        }
+        };
+        let start = |line: u32| file.line_starts().get(line as usize - 1).map_or(file.text.len() as u32 + 1, |&at| at);
+        (location, file.start + start(line)..file.start + start(line + 1))
     }
 
     /// The path by which the file that holds `position` was opened.
@@ -116,6 +134,15 @@ impl File {
     }
 
     fn physical_line(&self, position: u32) -> u32 {
-        self.line_starts().partition_point(|&start| start <= position - self.start) as u32
+        let (starts, last) = (self.line_starts(), self.last_line.get() as usize);
+        let is_passed = |&start: &u32| start <= position - self.start;
+        let line = match starts.get(last..last + NEARBY_LINES) {
+            Some(nearby @ [first, .., end]) if is_passed(first) && !is_passed(end) => {
+                last + nearby.partition_point(is_passed)
+            }
+            _ => starts.partition_point(is_passed),
+        };
+        self.last_line.set(line as u32 - 1);
+        line as u32
     }
 }

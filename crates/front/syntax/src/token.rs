@@ -23,6 +23,7 @@ macro_rules! kinds {
 
         impl Kind {
             /// The spelling, for kinds that have only one.
+            #[inline]
             pub fn punctuation(self) -> Option<&'static str> {
                 match self {
                     $(Self::$name => Some($text),)*

@@ -32,7 +32,7 @@ impl Preprocessed {
         let mut directives = self.directives.iter().peekable();
         // Where the compiler of the text would think it is; none when it needs telling.
         let mut here: Option<Location> = None;
-        let mut previous = self.tokens[0];
+        let (mut previous, mut line) = (self.tokens[0], 0..0);
         for (index, &token) in self.tokens.iter().enumerate() {
             while let Some(directive) = directives.next_if(|directive| directive.position == index) {
                 let _ = write!(text, "\n#{}", &context.names[directive.name]);
@@ -44,9 +44,9 @@ impl Preprocessed {
             if token.kind == Kind::End {
                 break;
             }
-            // Tokens from one macro share a position, which spares most look-ups.
-            if here.is_none() || token.position != previous.position {
-                let there = context.sources.locate(token.position);
+            if here.is_none() || !line.contains(&token.position) {
+                let there;
+                (there, line) = context.sources.line_at(token.position);
                 match here.filter(|here| here.file == there.file).map(|here| there.line.wrapping_sub(here.line)) {
                     Some(gap @ 0..=LONGEST_GAP) => text.extend((0..gap).map(|_| '\n')),
                     Some(_) => _ = write!(text, "\n#line {}\n", there.line),
@@ -54,10 +54,13 @@ impl Preprocessed {
                 }
                 here = Some(there);
             }
-            if !text.ends_with('\n') && (token.has(Token::SPACED) || !(stands_alone(previous) || stands_alone(token))) {
+            if !(stands_alone(previous) || stands_alone(token) || text.ends_with('\n')) {
                 text.push(' ');
             }
-            text += context.names.spelling(token);
+            match context.names.spelling(token).as_bytes() {
+                &[only] => text.push(only.into()),
+                _ => text += context.names.spelling(token),
+            }
             previous = token;
         }
         text + "\n"
