@@ -72,6 +72,8 @@ bitflags::bitflags! {
         const RESTRICT = 1 << 7;
         /// On a store of a whole, aligned vector: it may bypass the caches.
         const STREAMING = 1 << 8;
+        /// On a reference parameter: GLSL's `out`, where the others are `inout`.
+        const OUT = 1 << 9;
     }
 }
 
