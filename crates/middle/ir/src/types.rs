@@ -46,6 +46,18 @@ impl Scalar {
         matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
+    /// The `I` or `U` type of the same width. Other scalars stay as they are.
+    pub const fn with_sign(self, is_signed: bool) -> Self {
+        let (signed, unsigned) = match self {
+            Self::I8 | Self::U8 => (Self::I8, Self::U8),
+            Self::I16 | Self::U16 => (Self::I16, Self::U16),
+            Self::I32 | Self::U32 => (Self::I32, Self::U32),
+            Self::I64 | Self::U64 => (Self::I64, Self::U64),
+            other => (other, other),
+        };
+        if is_signed { signed } else { unsigned }
+    }
+
     /// The `I` type of this many bits.
     pub const fn int(bits: u32) -> Option<Self> {
         match bits {

@@ -52,6 +52,12 @@ impl Rules {
         Self { packing, row_major: qualifiers.has(Qualifier::RowMajor) }
     }
 
+    /// The rules for a member with these qualifiers.
+    pub fn of_member(self, qualifiers: &Qualifiers) -> Self {
+        let order = qualifiers.first_of(&[Qualifier::RowMajor, Qualifier::ColumnMajor]);
+        Self { row_major: order.map_or(self.row_major, |order| order == Qualifier::RowMajor), ..self }
+    }
+
     pub fn layout(self, types: &Types, ty: Type) -> Layout {
         match ty {
             Type::Number(scalar, lanes) => self.vector(scalar, lanes),
@@ -75,8 +81,7 @@ impl Rules {
         let mut end = 0;
         let place = |member: &crate::Member| {
             let qualifiers = &member.qualifiers;
-            let order = qualifiers.first_of(&[Qualifier::RowMajor, Qualifier::ColumnMajor]);
-            let rules = Self { row_major: order.map_or(self.row_major, |order| order == Qualifier::RowMajor), ..self };
+            let rules = self.of_member(qualifiers);
             let layout = rules.layout(types, member.ty);
             let align = qualifiers.value(Qualifier::Align).unwrap_or(1).max(1);
             let offset = round_up(qualifiers.value(Qualifier::Offset).unwrap_or(round_up(end, layout.align)), align);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::keywords;
+use crate::{Scalar, keywords};
 
 /// The type of a handle. A value of this type is always loaded from a uniform, passed as a parameter, or made by
 /// [`Intrinsic::Combine`](super::Intrinsic::Combine).
@@ -40,6 +40,16 @@ keywords! {
         Float = "",
         Int = "i",
         Uint = "u",
+    }
+}
+
+impl Texel {
+    pub fn scalar(self) -> Scalar {
+        match self {
+            Self::Float => Scalar::F32,
+            Self::Int => Scalar::I32,
+            Self::Uint => Scalar::U32,
+        }
     }
 }
 

@@ -1,0 +1,108 @@
+//! Puts vectors and aggregates together, and takes them apart.
+
+use cruller_ir::{Flags, Node, Op, Type, Value};
+use spirv::{Op as S, StorageClass};
+
+use crate::body::Body;
+use crate::sections::{Id, Ids};
+
+impl Body<'_, '_> {
+    pub fn construct(&mut self, node: &Node) -> Id {
+        let mut parts = self.args(node);
+        if node.op == Op::Splat {
+            parts = Ids::from_elem(parts[0], node.ty.lanes().into());
+        }
+        let is_flat = self.writer.module.types.part_count(node.ty) == Some(parts.len() as u32);
+        match parts[..] {
+            [only] if node.ty.is_vector() => only,
+            _ if is_flat && parts.iter().all(|part| self.writer.constants.contains(part)) => {
+                self.writer.composite(node.ty, &parts)
+            }
+            _ => self.emit(S::CompositeConstruct, node.ty, &parts),
+        }
+    }
+
+    pub fn extract(&mut self, value: Value) -> Id {
+        let (function, node) = (self.function, &self.function[value]);
+        let (mut path, mut whole) = (Ids::new(), value);
+        while let Op::Extract(index) = function[whole].op {
+            path.insert(0, index);
+            whole = function[whole].args[0];
+        }
+        if path.is_empty() {
+            whole = node.args[0];
+        }
+        if self.writer.holds_handles(function.ty(whole)) {
+            return self.load(value, Flags::empty());
+        }
+        if !path.is_empty() {
+            path.insert(0, self.id(whole));
+            return self.emit(S::CompositeExtract, node.ty, &path);
+        }
+        let (ty, ids) = (function.ty(whole), self.args(node));
+        if ty.is_vector() {
+            return self.emit(S::VectorExtractDynamic, node.ty, &ids);
+        }
+        // Only memory can be indexed at run time.
+        let (variable, class) = if self.writer.constants.contains(&ids[0]) {
+            (self.writer.table(ty, ids[0]), StorageClass::Private)
+        } else {
+            (self.spill(ty, ids[0]), StorageClass::Function)
+        };
+        let part = self.element(variable, class, node.ty, ids[1]);
+        self.emit(S::Load, node.ty, &[part])
+    }
+
+    pub fn insert(&mut self, node: &Node) -> Id {
+        let ids = self.args(node);
+        match node.op {
+            Op::Insert(index) => self.emit(S::CompositeInsert, node.ty, &[ids[1], ids[0], index]),
+            _ if node.ty.is_vector() => self.emit(S::VectorInsertDynamic, node.ty, &ids),
+            _ => {
+                let variable = self.spill(node.ty, ids[0]);
+                let part = self.element(variable, StorageClass::Function, self.function.ty(node.args[1]), ids[2]);
+                self.effect(S::Store, &[part, ids[1]]);
+                self.emit(S::Load, node.ty, &[variable])
+            }
+        }
+    }
+
+    /// A new variable that holds a value.
+    pub fn spill(&mut self, ty: Type, value: Id) -> Id {
+        let ty = self.ty(ty);
+        let variable = self.variable(ty);
+        self.effect(S::Store, &[variable, value]);
+        variable
+    }
+
+    fn element(&mut self, variable: Id, class: StorageClass, ty: Type, index: Id) -> Id {
+        let ty = self.ty(ty);
+        let pointer = self.writer.pointer(class, ty);
+        self.emit_as(S::AccessChain.into(), pointer, &[variable, index])
+    }
+
+    pub fn shuffle(&mut self, node: &Node) -> Id {
+        let (function, (sources, indices)) = (self.function, node.args.split_at(node.args.len() - 1));
+        let lengths = || sources.iter().map(|&source| u32::from(function.ty(source).lanes()));
+        let total = u64::from(lengths().sum::<u32>());
+        let lane = |lane: u8| Some((function.constant_lane(indices[0], lane.into())? % total) as u32);
+        let Some(lanes) = (0..node.ty.lanes()).map(lane).collect::<Option<Ids>>() else {
+            return self.writer.refuse("shuffle by indices that are known only at run time");
+        };
+        let ids = self.all(sources);
+        if node.ty.is_vector() && lengths().all(|length| length > 1) {
+            let operands: Ids = [ids[0], ids[ids.len() - 1]].into_iter().chain(lanes).collect();
+            return self.emit(S::VectorShuffle, node.ty, &operands);
+        }
+        let (scalar, first) = (self.ty(node.ty.with_lanes(1)), u32::from(function.ty(sources[0]).lanes()));
+        let pick = |lane: u32| {
+            let (source, lane) = if lane < first { (0, lane) } else { (1, lane - first) };
+            let is_vector = function.ty(sources[source]).is_vector();
+            if is_vector { self.emit_once(S::CompositeExtract, scalar, &[ids[source], lane]) } else { ids[source] }
+        };
+        match &lanes.into_iter().map(pick).collect::<Ids>()[..] {
+            &[only] => only,
+            parts => self.emit(S::CompositeConstruct, node.ty, parts),
+        }
+    }
+}
