@@ -1,8 +1,32 @@
-//! The optimiser.
+//! The optimiser: one set of passes for kernels and shaders.
+//!
+//! [`extract`] takes one kernel out of a program and [`optimize_kernel`] turns it into bottom IR for a
+//! [`TargetDescription`], knowing what a [`Launch`] says. [`optimize_shader`] does the same for a shader. `pipeline`
+//! lists the passes in order.
+//!
+//! There are two kinds of pass. One edits a function in place, and leaves whatever falls out. The other rebuilds it
+//! through the [`Simplifier`], which folds, numbers and hoists each node as it arrives, while `rebuild` tidies the
+//! control flow. So no pass has clean-up logic of its own.
 #![forbid(unsafe_code)]
 
+mod context;
 mod dead_code;
+mod edit;
+mod exits;
+mod extract;
+mod inline;
+mod lower;
+mod pipeline;
+mod promote;
+mod rebuild;
+mod roots;
+pub mod runner;
 mod simplify;
+mod unroll;
 
+pub use context::{KnownArgument, Launch, TargetDescription};
 pub use dead_code::remove_dead_code;
+pub use extract::{KERNEL, extract};
+pub use pipeline::{optimize_kernel, optimize_shader};
+pub use roots::{Origin, Roots};
 pub use simplify::{Simplifier, Style};

@@ -30,6 +30,12 @@ impl Simplifier {
         self.facts.get(value.index()).map_or_else(|| of_leaf(&self[value]), |fact| fact.ones)
     }
 
+    /// Records that a value, as an unsigned number, never exceeds `limit`.
+    pub fn bound(&mut self, value: Value, limit: u64) {
+        self.catch_up();
+        self.facts[value.index()].ones &= smear(limit);
+    }
+
     pub fn is_non_negative(&self, value: Value) -> bool {
         self.ones(value) <= all_of(self.ty(value)) >> 1
     }

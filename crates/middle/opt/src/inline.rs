@@ -1,0 +1,101 @@
+//! Decides which functions are copied into their callers.
+//!
+//! Nearly all are, since that lets private objects be promoted and constants flow. A real call stays for a function
+//! that asks for it, and for a large one with many callers, so that the code grows linearly with the source.
+
+use cruller_ir::{Function, FunctionId, Inline, Module, Op, Properties, SecondaryMap, Space, Type};
+
+use crate::TargetDescription;
+use crate::rebuild::Rewriter;
+
+/// A function of this size is inlined however many callers it has.
+const SMALL: u64 = 200;
+/// How much more a function may grow the code if a call would pin a caller's private object in memory.
+const PRIVATE_POINTER_BONUS: u64 = 4;
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    is_reached: bool,
+    calls: u64,
+    /// With the callees that it takes in.
+    size: u64,
+    /// It, or something that it calls, has an op that only a kernel's own body may have.
+    needs_kernel: bool,
+    is_inlined: bool,
+}
+
+pub(crate) struct Inliner {
+    summaries: SecondaryMap<FunctionId, Summary>,
+    /// The functions with a body that the roots reach, callees first.
+    pub order: Vec<FunctionId>,
+}
+
+/// A rough measure of the code that a node becomes.
+pub(crate) fn weight(function: &Function, node: &cruller_ir::Node) -> u64 {
+    match node.op {
+        Op::Extract(_) | Op::Insert(_) | Op::Construct | Op::Swizzle | Op::Splat | Op::Bitcast => 0,
+        Op::Store(_) => function.ty(node.args[1]).lanes().into(),
+        _ => node.ty.lanes().into(),
+    }
+}
+
+impl Inliner {
+    pub fn new(module: &Module, roots: &[FunctionId]) -> Self {
+        let mut inliner = Self { summaries: SecondaryMap::new(), order: Vec::new() };
+        // The search keeps its own stack, since call chains have no limit.
+        let mut stack: Vec<_> = roots.iter().map(|&root| (root, false)).collect();
+        while let Some((id, callees_are_done)) = stack.pop() {
+            let function = &module[id];
+            if callees_are_done {
+                inliner.order.push(id);
+            } else if function.is_defined && !std::mem::replace(&mut inliner.summaries[id].is_reached, true) {
+                stack.push((id, true));
+                function.walk(function.body, &mut |value| {
+                    if let Op::Call(callee) = function[value].op {
+                        inliner.summaries[callee].calls += 1;
+                        stack.push((callee, false));
+                    }
+                });
+            }
+        }
+        inliner
+    }
+
+    pub fn calls(&self, id: FunctionId) -> u64 {
+        self.summaries[id].calls
+    }
+
+    /// Settles whether a function is inlined, after all that it calls.
+    pub fn decide(&mut self, id: FunctionId, function: &Function, target: &TargetDescription) {
+        let mut summary = self.summaries[id];
+        function.walk(function.body, &mut |value| {
+            let node = &function[value];
+            let (size, needs_kernel) = match node.op {
+                Op::Call(callee) if self.inlines(callee) => {
+                    (self.summaries[callee].size, self.summaries[callee].needs_kernel)
+                }
+                Op::Call(_) => (node.args.len() as u64 + 1, false),
+                Op::Query(_) | Op::Image(_) => (1, true),
+                op => (weight(function, node), op.is(Properties::CONVERGENT)),
+            };
+            summary.size = summary.size.saturating_add(size);
+            summary.needs_kernel |= needs_kernel;
+        });
+        let is_private = |&param| matches!(function.ty(param), Type::Ptr(Space::Private | Space::Generic));
+        let bonus = if function.params().iter().any(is_private) { PRIVATE_POINTER_BONUS } else { 1 };
+        let growth = summary.size.saturating_mul(summary.calls.saturating_sub(1));
+        summary.is_inlined = summary.needs_kernel
+            || match function.inline {
+                Inline::Always => true,
+                Inline::Never => false,
+                Inline::Auto => summary.size <= SMALL || growth <= u64::from(target.inline_growth) * bonus,
+            };
+        self.summaries[id] = summary;
+    }
+}
+
+impl Rewriter for Inliner {
+    fn inlines(&self, callee: FunctionId) -> bool {
+        self.summaries[callee].is_inlined
+    }
+}

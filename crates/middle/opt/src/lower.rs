@@ -1,0 +1,14 @@
+//! Passes that remove what a target cannot take.
+
+mod bulk;
+mod carry;
+mod printf;
+mod scalarize;
+mod spaces;
+mod widen;
+
+pub(crate) use bulk::lower_bulk_memory;
+pub(crate) use printf::lower_printf;
+pub(crate) use scalarize::{scalarize, scalarize_signatures};
+pub(crate) use spaces::infer_spaces;
+pub(crate) use widen::widen;

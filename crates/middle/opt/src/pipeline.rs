@@ -1,0 +1,144 @@
+//! The passes, in order.
+
+use cruller_ir::{Function, FunctionId, Module, Space};
+
+use crate::context::Context;
+use crate::exits::{absorb_breaks, merge_returns};
+use crate::extract::prune;
+use crate::inline::Inliner;
+use crate::lower::{infer_spaces, lower_bulk_memory, lower_printf, scalarize, scalarize_signatures, widen};
+use crate::promote::promote;
+use crate::rebuild::{Rewriter, rebuild};
+use crate::runner::{require, run, skips};
+use crate::unroll::Unroller;
+use crate::{KERNEL, Launch, TargetDescription, remove_dead_code};
+
+/// Passes feed each other, so they repeat while they find work, but no more often than this.
+const MOST_ROUNDS: usize = 8;
+
+/// Turns a module from [`extract`](crate::extract) into bottom IR.
+///
+/// The kernel stays at [`KERNEL`], with its parameters. Any other function that is left is really called, and has no
+/// `Query`, `Image`, barrier or sub-group op. Globals that are no longer used go, and the rest get new ids.
+pub fn optimize_kernel(module: &mut Module, target: &TargetDescription, launch: &Launch) {
+    for id in inline_calls(module, &[KERNEL], target, launch) {
+        with_function(module, id, target, launch, |context, function| {
+            improve(context, function);
+            lower(context, function);
+        });
+    }
+    prune(module, vec![KERNEL], Vec::new());
+}
+
+/// Optimises `main` and the subroutines. Every global of the interface stays, in the same order.
+pub fn optimize_shader(module: &mut Module) {
+    let (target, launch) = (&TargetDescription::SHADER, &Launch::ANY);
+    let is_root = |function: &Function| function.is_defined && (function.name == "main" || function.is_exported);
+    let roots: Vec<_> = module.functions.iter().filter(|(_, function)| is_root(function)).map(|(id, _)| id).collect();
+    if roots.is_empty() {
+        return;
+    }
+    for id in inline_calls(module, &roots, target, launch) {
+        with_function(module, id, target, launch, improve);
+    }
+    let is_interface = |&id: &_| module.types.space(module.globals[id].ty) != Some(Space::Private);
+    let interface = module.globals.keys().filter(is_interface).collect();
+    prune(module, roots, interface);
+}
+
+/// Lends a function to passes that also read the rest of the module.
+fn with_function(
+    module: &mut Module,
+    id: FunctionId,
+    target: &TargetDescription,
+    launch: &Launch,
+    passes: impl FnOnce(Context, &mut Function),
+) {
+    let mut function = std::mem::take(&mut module[id]);
+    passes(Context { module, target, launch: *launch }, &mut function);
+    module[id] = function;
+}
+
+/// Returns the functions that remain.
+///
+/// Each callee is cleaned once, from the bottom up. Copying then goes from the top down, so that each body is copied
+/// once however deep its calls are, and with its arguments known.
+fn inline_calls(module: &mut Module, roots: &[FunctionId], target: &TargetDescription, launch: &Launch) -> Vec<FunctionId> {
+    let mut inliner = Inliner::new(module, roots);
+    let mut remaining = std::mem::take(&mut inliner.order);
+    for &id in &remaining {
+        with_function(module, id, target, launch, |Context { module, .. }, function| {
+            if !roots.contains(&id) {
+                require("returns", module, function, merge_returns);
+            }
+            run("exits", module, function, absorb_breaks);
+            run("promote", module, function, |function| promote(module, function));
+            if !roots.contains(&id) {
+                if inliner.calls(id) > 1 {
+                    run("dead-code", module, function, remove_dead_code);
+                }
+                inliner.decide(id, function, target);
+            }
+        });
+    }
+    remaining.retain(|&id| !inliner.inlines(id));
+    if target.scalarize {
+        scalarize_signatures(module, |id| !roots.contains(&id) && !inliner.inlines(id));
+    }
+    for &id in &remaining {
+        with_function(module, id, target, launch, |context, function| {
+            require("inline", context.module, function, |function| rebuild(context, function, &mut inliner) | true);
+        });
+    }
+    remaining
+}
+
+struct Unchanged;
+
+impl Rewriter for Unchanged {}
+
+/// Runs the passes that serve every target, on a function that has just been rebuilt.
+fn improve(context: Context, function: &mut Function) {
+    let module = context.module;
+    let mut is_restructured = false;
+    for _ in 0..MOST_ROUNDS {
+        let mut changed = is_restructured;
+        run("dead-code", module, function, remove_dead_code);
+        changed |= run("exits", module, function, absorb_breaks);
+        changed |= run("spaces", module, function, |function| infer_spaces(module, function));
+        changed |= run("promote", module, function, |function| promote(module, function));
+        let mut unroller = (!skips("unroll")).then(|| Unroller::new(context, function));
+        if !changed && !unroller.as_mut().is_some_and(|unroller| unroller.has_work(function)) {
+            return;
+        }
+        require("simplify", module, function, |function| {
+            is_restructured = match &mut unroller {
+                Some(unroller) => rebuild(context, function, unroller),
+                None => rebuild(context, function, &mut Unchanged),
+            };
+            true
+        });
+    }
+    run("dead-code", module, function, remove_dead_code);
+}
+
+fn lower(context: Context, function: &mut Function) {
+    type Pass = fn(Context, &mut Function) -> bool;
+    let target = context.target;
+    let passes: [(&str, bool, Pass); 4] = [
+        ("printf", target.lower_printf, lower_printf),
+        ("bulk-memory", target.lower_bulk_memory, lower_bulk_memory),
+        ("scalarize", target.scalarize, scalarize),
+        ("widen", target.widen, widen),
+    ];
+    let mut changed = false;
+    for (name, is_wanted, pass) in passes {
+        if is_wanted && require(name, context.module, function, |function| pass(context, function)) {
+            require("dead-code", context.module, function, remove_dead_code);
+            changed = true;
+        }
+    }
+    if changed {
+        improve(context, function);
+    }
+}

@@ -1,0 +1,88 @@
+//! Runs passes so that a wrong result is easy to corner.
+//!
+//! With debug assertions, the IR is verified after every pass. `CRULLER_DEBUG` holds any of these, between commas:
+//!
+//! | | |
+//! |---|---|
+//! | `print=PASS` | prints each function that the pass has changed; `print=all` does so for every pass |
+//! | `skip=PASS` | leaves out a pass that only optimises |
+//! | `time` | prints how long each pass takes |
+//! | `verify` | verifies in a release build too |
+
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use cruller_ir::{Function, Module, text, verify_function};
+
+#[derive(Default)]
+struct Settings {
+    print: Vec<String>,
+    skip: Vec<String>,
+    words: Vec<String>,
+}
+
+static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let mut settings = Settings::default();
+    for word in std::env::var("CRULLER_DEBUG").unwrap_or_default().split_terminator(',') {
+        match word.split_once('=') {
+            Some(("print", pass)) => settings.print.push(pass.into()),
+            Some(("skip", pass)) => settings.skip.push(pass.into()),
+            _ => settings.words.push(word.into()),
+        }
+    }
+    settings
+});
+
+/// Whether `CRULLER_DEBUG` has this word.
+pub fn is_set(word: &str) -> bool {
+    SETTINGS.words.iter().any(|set| set == word)
+}
+
+/// Whether `CRULLER_DEBUG` asks for the output of this pass.
+pub fn prints(name: &str) -> bool {
+    SETTINGS.print.iter().any(|pass| pass == name || pass == "all")
+}
+
+/// Whether `CRULLER_DEBUG` asks to leave this pass out.
+pub fn skips(name: &str) -> bool {
+    SETTINGS.skip.iter().any(|pass| pass == name)
+}
+
+/// Runs any stage of a compilation, timing it on request.
+pub fn timed<T>(name: &str, stage: impl FnOnce() -> T) -> T {
+    let start = is_set("time").then(Instant::now);
+    let result = stage();
+    if let Some(start) = start {
+        eprintln!("{:10.1} us  {name}", start.elapsed().as_secs_f64() * 1e6);
+    }
+    result
+}
+
+/// Verifies and prints, as far as that is wanted, the function that a pass has made.
+///
+/// # Panics
+/// If the function is malformed.
+pub fn inspect(name: &str, module: &Module, function: &Function) {
+    if (cfg!(debug_assertions) || is_set("verify"))
+        && let Err(error) = verify_function(module, function)
+    {
+        panic!("after `{name}`: {error}");
+    }
+    if prints(name) {
+        eprintln!("; after {name}\n{}", text::print_function(module, function));
+    }
+}
+
+/// Runs a pass that later ones depend on. It returns whether it changed anything, and so does this.
+pub fn require(name: &str, module: &Module, function: &mut Function, pass: impl FnOnce(&mut Function) -> bool) -> bool {
+    let changed = timed(name, || pass(function));
+    if changed {
+        inspect(name, module, function);
+    }
+    changed
+}
+
+/// As [`require`], for a pass that may be skipped.
+pub fn run(name: &str, module: &Module, function: &mut Function, pass: impl FnOnce(&mut Function) -> bool) -> bool {
+    !skips(name) && require(name, module, function, pass)
+}

@@ -1,0 +1,107 @@
+//! Writes out every trip of a loop whose trips can be counted.
+//!
+//! ```text
+//! loop (%i = 0) {                    store %a[0], 0
+//!   if %i >= 2 { break }      =>     store %a[1], 1
+//!   store %a[%i], %i
+//!   yield %i + 1
+//! }
+//! ```
+//!
+//! It does so if the result is small, or else, within a larger budget, if the source asks or if that makes every index
+//! into a private array constant, so that the array can be promoted.
+
+mod indices;
+mod trips;
+
+use cruller_ir::{EntitySet, Function, Label, Op, Properties, Region, SecondaryMap, Unroll, Value};
+
+use self::trips::Simulator;
+use crate::context::Context;
+use crate::edit::contains;
+use crate::inline::weight;
+use crate::rebuild::Rewriter;
+use crate::{Style, TargetDescription};
+
+/// No loop with more trips is unrolled, even if nothing would be left of it.
+const MOST_TRIPS: u64 = 1024;
+/// How many loops of the largest size one pass may write out.
+const LARGE_LOOPS: u64 = 8;
+
+pub(crate) struct Unroller<'a> {
+    target: &'a TargetDescription,
+    /// The loops whose counters index private arrays.
+    indexing: EntitySet<Label>,
+    simulator: Simulator,
+    sizes: SecondaryMap<Region, Option<u64>>,
+    /// Once the function has grown by this much, only small loops are unrolled.
+    fuel: u64,
+}
+
+impl<'a> Unroller<'a> {
+    pub fn new(context: Context<'a>, function: &Function) -> Self {
+        let indexing = indices::indexing_loops(&context.module.types, function);
+        let fuel = u64::from(context.target.large_unroll) * LARGE_LOOPS;
+        Self { target: context.target, indexing, simulator: Simulator::default(), sizes: SecondaryMap::new(), fuel }
+    }
+
+    /// Whether some loop would be unrolled.
+    pub fn has_work(&mut self, function: &Function) -> bool {
+        let mut found = false;
+        function.walk(function.body, &mut |value| {
+            found = found || self.plan(function, value, &|value| function.as_constant(value)).is_some();
+        });
+        found
+    }
+
+    /// How often the body is entered, and how large the copies are together.
+    fn plan(&mut self, function: &Function, node: Value, constant: &dyn Fn(Value) -> Option<u64>) -> Option<(u32, u64)> {
+        let Op::Loop(label) = function[node].op else { return None };
+        let (body, unroll) = (function[label].regions[0], function[label].unroll);
+        let is_wanted = unroll == Unroll::Always || self.indexing.contains(label);
+        let small = u64::from(self.target.small_unroll);
+        let budget = if is_wanted { self.fuel.min(self.target.large_unroll.into()).max(small) } else { small };
+        let count = self.simulator.count(function, node, constant, MOST_TRIPS).filter(|_| unroll != Unroll::Never)?;
+        // The trip that only finds that the loop is over costs nothing.
+        let full_trips = u64::from(count.entries) - u64::from(count.ends_at_once);
+        if full_trips <= 1 {
+            return Some((count.entries, 0));
+        }
+        let is_heavy = |node: &cruller_ir::Node| match node.op {
+            Op::Loop(_) | Op::Call(_) => true,
+            op => op.is(Properties::CONVERGENT),
+        };
+        if !is_wanted && contains(function, body, &is_heavy) {
+            return None;
+        }
+        let size = self.size(function, body).saturating_sub(count.folded_nodes).saturating_mul(full_trips);
+        (size <= budget).then_some((count.entries, size))
+    }
+
+    /// The size of a region once the loops in it have been unrolled.
+    fn size(&mut self, function: &Function, region: Region) -> u64 {
+        if let Some(size) = self.sizes[region] {
+            return size;
+        }
+        let sizes = function[region].nodes.iter().map(|&value| {
+            if let Some((_, size @ 1..)) = self.plan(function, value, &|value| function.as_constant(value)) {
+                return size;
+            }
+            let own = if self.target.style == Style::Source { 1 } else { weight(function, &function[value]) };
+            own + function.regions_of(value).iter().map(|&inner| self.size(function, inner)).sum::<u64>()
+        });
+        let size = sizes.sum();
+        *self.sizes[region].insert(size)
+    }
+}
+
+impl Rewriter for Unroller<'_> {
+    fn unrolls(&mut self, old: &Function, node: Value, constant: &dyn Fn(Value) -> Option<u64>) -> Option<u32> {
+        let (entries, size) = self.plan(old, node, constant)?;
+        // Inner loops pay for themselves when their turn comes.
+        if !contains(old, old.regions_of(node)[0], &|node| matches!(node.op, Op::Loop(_))) {
+            self.fuel = self.fuel.saturating_sub(size);
+        }
+        Some(entries)
+    }
+}
