@@ -13,6 +13,10 @@ use crate::{Function, Location, Type, Types};
 pub struct FunctionId(u32);
 entity_impl!(FunctionId, "function");
 
+impl FunctionId {
+    pub const FIRST: Self = Self(0);
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GlobalId(u32);
 entity_impl!(GlobalId, "global");

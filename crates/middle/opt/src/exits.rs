@@ -27,7 +27,8 @@ pub(crate) fn absorb_breaks(function: &mut Function) -> bool {
             blocks.push(label);
         }
     });
-    let absorb_one = |changed, &label: &Label| absorb(function, function[label].regions[0], label, MOST_LEVELS) | changed;
+    let absorb_one =
+        |changed, &label: &Label| absorb(function, function[label].regions[0], label, MOST_LEVELS) | changed;
     blocks.iter().rev().fold(false, absorb_one)
 }
 
@@ -87,11 +88,13 @@ fn absorb(function: &mut Function, region: Region, block: Label, levels: u32) ->
     let old_results = std::mem::take(&mut function[label].results);
     for arrival in arriving {
         let given = &function[arrival].exit;
-        let forward = |value: &Value| old_results.iter().position(|old| old == value).map_or(*value, |i| given.values[i]);
+        let forward =
+            |value: &Value| old_results.iter().position(|old| old == value).map_or(*value, |i| given.values[i]);
         let target = if is_choice { exit.target } else { given.target };
         function[arrival].exit = Exit { target, values: exit.values.iter().map(forward).collect() };
     }
-    let results: Values = function[block].results.clone().iter().map(|&like| add_result_like(function, label, like)).collect();
+    let results: Values =
+        function[block].results.clone().iter().map(|&like| add_result_like(function, label, like)).collect();
     function[region].exit = Exit::yielding(&results);
     for inner in function[label].regions.clone() {
         if is_choice {

@@ -3,7 +3,7 @@
 use cruller_ir::{Constant, Function, FunctionId, GlobalId, Module, Op, PrimaryMap, SecondaryMap, Value};
 
 /// Where [`extract`] puts the kernel.
-pub const KERNEL: FunctionId = FunctionId::from_u32(0);
+pub const KERNEL: FunctionId = FunctionId::FIRST;
 
 /// A module with one kernel, as [`KERNEL`], and what it reaches. Globals get new ids and keep their names.
 pub fn extract(module: &Module, kernel: FunctionId) -> Module {
@@ -90,7 +90,17 @@ impl Reached {
 
     fn renumber(&self, module: &mut Module) {
         for function in module.functions.values_mut() {
-            function.renumber(|id| self.function_ids[id], |id| self.global_ids[id]);
+            // Only garbage names what was not reached.
+            let (no_function, no_global) = (FunctionId::from_u32(u32::MAX - 1), GlobalId::from_u32(u32::MAX - 1));
+            function.renumber_symbols(
+                |id| self.function_ids[id].unwrap_or(no_function),
+                |id| self.global_ids[id].unwrap_or(no_global),
+            );
+            for node in function.nodes.values_mut() {
+                if node.op == Op::Call(no_function) || node.op == Op::Global(no_global) {
+                    node.op = Op::Undef;
+                }
+            }
         }
         for global in module.globals.values_mut() {
             if let Some(Constant::Bytes { relocations, .. }) = &mut global.initializer {

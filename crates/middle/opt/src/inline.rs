@@ -19,7 +19,7 @@ struct Summary {
     calls: u64,
     /// With the callees that it takes in.
     size: u64,
-    /// It, or something that it calls, has an op that only a kernel's own body may have.
+    /// It has a convergent op, which targets take only in a kernel, or an image, whose format is known only there.
     needs_kernel: bool,
     is_inlined: bool,
 }
@@ -75,7 +75,7 @@ impl Inliner {
                     (self.summaries[callee].size, self.summaries[callee].needs_kernel)
                 }
                 Op::Call(_) => (node.args.len() as u64 + 1, false),
-                Op::Query(_) | Op::Image(_) => (1, true),
+                Op::Image(_) => (1, true),
                 op => (weight(function, node), op.is(Properties::CONVERGENT)),
             };
             summary.size = summary.size.saturating_add(size);

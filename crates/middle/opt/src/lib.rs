@@ -28,5 +28,6 @@ pub use context::{KnownArgument, Launch, TargetDescription};
 pub use dead_code::remove_dead_code;
 pub use extract::{KERNEL, extract};
 pub use pipeline::{optimize_kernel, optimize_shader};
+pub use promote::promote;
 pub use roots::{Origin, Roots};
 pub use simplify::{Simplifier, Style};

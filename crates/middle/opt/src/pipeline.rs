@@ -19,7 +19,7 @@ const MOST_ROUNDS: usize = 8;
 /// Turns a module from [`extract`](crate::extract) into bottom IR.
 ///
 /// The kernel stays at [`KERNEL`], with its parameters. Any other function that is left is really called, and has no
-/// `Query`, `Image`, barrier or sub-group op. Globals that are no longer used go, and the rest get new ids.
+/// `Image`, barrier or sub-group op. Globals that are no longer used go, and the rest get new ids.
 pub fn optimize_kernel(module: &mut Module, target: &TargetDescription, launch: &Launch) {
     for id in inline_calls(module, &[KERNEL], target, launch) {
         with_function(module, id, target, launch, |context, function| {
@@ -63,7 +63,12 @@ fn with_function(
 ///
 /// Each callee is cleaned once, from the bottom up. Copying then goes from the top down, so that each body is copied
 /// once however deep its calls are, and with its arguments known.
-fn inline_calls(module: &mut Module, roots: &[FunctionId], target: &TargetDescription, launch: &Launch) -> Vec<FunctionId> {
+fn inline_calls(
+    module: &mut Module,
+    roots: &[FunctionId],
+    target: &TargetDescription,
+    launch: &Launch,
+) -> Vec<FunctionId> {
     let mut inliner = Inliner::new(module, roots);
     let mut remaining = std::mem::take(&mut inliner.order);
     for &id in &remaining {

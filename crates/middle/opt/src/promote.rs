@@ -22,8 +22,8 @@ use cruller_ir::{Flags, Function, Label, Module, Name, Op, Region, Target, Type,
 
 use crate::edit::Editor;
 
-/// Returns whether it changed anything.
-pub(crate) fn promote(module: &Module, function: &mut Function) -> bool {
+/// Returns whether it changed anything. What it leaves unused is for [`remove_dead_code`](crate::remove_dead_code).
+pub fn promote(module: &Module, function: &mut Function) -> bool {
     match module.shader {
         Some(_) => paths::survey(&module.types, function).map(|(objects, slots)| run(function, &objects, slots)),
         None => bytes::survey(function).map(|(objects, slots)| run(function, &objects, slots)),
@@ -163,7 +163,10 @@ impl Tracker<'_> {
         let arrivals = self.enclosing.pop().map_or_else(Vec::new, |left| left.arrivals);
 
         let mut merged = Vec::new();
-        arrivals.iter().flat_map(|(_, changed)| changed).for_each(|&(slot, _)| gather(&mut self.slots, &mut merged, slot));
+        arrivals
+            .iter()
+            .flat_map(|(_, changed)| changed)
+            .for_each(|&(slot, _)| gather(&mut self.slots, &mut merged, slot));
         let before: Vec<Value> = merged.iter().map(|&slot| self.get(slot)).collect();
         for (region, changed) in arrivals {
             let values = &mut self.editor[region].exit.values;

@@ -55,7 +55,12 @@ impl<'a> Unroller<'a> {
     }
 
     /// How often the body is entered, and how large the copies are together.
-    fn plan(&mut self, function: &Function, node: Value, constant: &dyn Fn(Value) -> Option<u64>) -> Option<(u32, u64)> {
+    fn plan(
+        &mut self,
+        function: &Function,
+        node: Value,
+        constant: &dyn Fn(Value) -> Option<u64>,
+    ) -> Option<(u32, u64)> {
         let Op::Loop(label) = function[node].op else { return None };
         let (body, unroll) = (function[label].regions[0], function[label].unroll);
         let is_wanted = unroll == Unroll::Always || self.indexing.contains(label);

@@ -38,7 +38,8 @@ impl Rewriter for Bulk {
                 move_unit(out, offset);
             }
         } else {
-            let (label, zero, end) = (out.add_label(), out.constant(Type::I64, 0), out.constant(Type::I64, size.into()));
+            let (label, zero, end) =
+                (out.add_label(), out.constant(Type::I64, 0), out.constant(Type::I64, size.into()));
             let body = out.open_loop(&[Type::I64]);
             let offset = out[body].params[0];
             let is_done = out.compare(Op::SLe, end, offset);

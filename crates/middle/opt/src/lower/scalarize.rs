@@ -7,7 +7,9 @@
 //!
 //! Each result is put together by a `Construct`, which the simplifier sees through and which then dies.
 
-use cruller_ir::{EntitySet, Function, FunctionId, Module, Node, Op, Region, Scalar, Space, Target, Type, Value, Values};
+use cruller_ir::{
+    EntitySet, Function, FunctionId, Module, Node, Op, Region, Scalar, Space, Target, Type, Value, Values,
+};
 use smallvec::SmallVec;
 
 use super::carry::{Carrier, carry, pack_all, unpack_all};

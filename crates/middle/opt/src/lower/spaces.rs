@@ -21,7 +21,8 @@ pub(crate) fn infer_spaces(module: &Module, function: &mut Function) -> bool {
     if !function.nodes.values().any(|node| node.ty == GENERIC) {
         return false;
     }
-    let (mut inference, body) = (Inference { roots: Roots::new(&module.types, function), changed: false }, function.body);
+    let (mut inference, body) =
+        (Inference { roots: Roots::new(&module.types, function), changed: false }, function.body);
     inference.region(&mut Editor::new(function), body);
     if inference.changed {
         carry(function, &inference);

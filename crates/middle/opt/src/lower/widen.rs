@@ -116,7 +116,9 @@ impl Rewriter for Widener {
         }
         let scalar = narrow.scalar()?;
         let extension = match (op, op.signature().map(|signature| signature.class)) {
-            (Op::IAdd | Op::ISub | Op::IMul | Op::INeg | Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl, _) => Extension::Any,
+            (Op::IAdd | Op::ISub | Op::IMul | Op::INeg | Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl, _) => {
+                Extension::Any
+            }
             (_, None | Some(Class::FloatBits)) => Extension::Any,
             (_, Some(Class::Signed)) => Extension::Sign,
             (_, Some(Class::Float)) => Extension::Float,
@@ -124,7 +126,8 @@ impl Rewriter for Widener {
         };
         let args: Values = args.iter().map(|&arg| extend(out, arg, extension)).collect();
         let is_arithmetic_float = ty == Type::F16 && !matches!(extension, Extension::Any);
-        let wide = if is_arithmetic_float { Type::F32 } else { Some(ty).filter(|&ty| !is_narrow(ty)).unwrap_or(Type::I32) };
+        let wide =
+            if is_arithmetic_float { Type::F32 } else { Some(ty).filter(|&ty| !is_narrow(ty)).unwrap_or(Type::I32) };
         let value = in_a_word(out, op, &args, scalar).unwrap_or_else(|| out.emit(op, wide, &args));
         Some(match wide {
             _ if wide == ty => value,

@@ -29,14 +29,22 @@ impl Rebuilder<'_> {
         })
     }
 
-    fn rolled(&mut self, source: &mut Source, node: Value, old_label: Label, initial: &[Value], unroll: Unroll) -> Exit {
+    fn rolled(
+        &mut self,
+        source: &mut Source,
+        node: Value,
+        old_label: Label,
+        initial: &[Value],
+        unroll: Unroll,
+    ) -> Exit {
         let (old, body) = (source.old, source.old[old_label].regions[0]);
         let (label, location) = (self.out.add_label(), self.out.location);
         source.labels[old_label.index()] = Some(label);
         source.bind(&old[body].params, initial);
         let first = self.operands(source, &old[node].args);
-        let varying: SmallVec<[usize; 8]> =
-            (0..initial.len()).filter(|&index| !(initial[index] == first[index] && stays_constant(old, node, index))).collect();
+        let varying: SmallVec<[usize; 8]> = (0..initial.len())
+            .filter(|&index| !(initial[index] == first[index] && stays_constant(old, node, index)))
+            .collect();
         let types: SmallVec<[Type; 8]> = varying.iter().map(|&index| self.out.ty(initial[index])).collect();
         let region = self.out.open_loop(&types);
         for (position, &index) in varying.iter().enumerate() {

@@ -141,7 +141,9 @@ impl Analysis<'_> {
                 }
                 Op::Result(label) if !self.is_dynamic(value) => {
                     pending.extend(conditions[label]);
-                    pending.extend(function[label].regions.iter().filter_map(|&arm| given_by(arm, &function[label].results)));
+                    pending.extend(
+                        function[label].regions.iter().filter_map(|&arm| given_by(arm, &function[label].results)),
+                    );
                 }
                 _ => pending.extend_from_slice(&function[value].args),
             }

@@ -53,7 +53,8 @@ impl Simulator {
 
     fn reset(&mut self, function: &Function, node: Value, state: State) {
         let body = &function[function.regions_of(node)[0]];
-        let results = body.nodes.iter().filter_map(|&value| function[value].op.label()).flat_map(|it| &function[it].results);
+        let results =
+            body.nodes.iter().filter_map(|&value| function[value].op.label()).flat_map(|it| &function[it].results);
         body.params.iter().chain(&body.nodes).chain(results).for_each(|value| self.states[value.index()] = state);
     }
 
@@ -98,7 +99,8 @@ impl Simulator {
                 bits.is_some() || function.ty(value) == Type::BOOL
             });
             if let Some(taken) = taken {
-                let ends_at_once = body.nodes.iter().take_while(|&&value| value != taken).all(|value| steps.contains(value));
+                let ends_at_once =
+                    body.nodes.iter().take_while(|&&value| value != taken).all(|value| steps.contains(value));
                 return Some(Count { entries, ends_at_once, folded_nodes });
             }
             can_end.then_some(())?;
