@@ -91,13 +91,13 @@ SERIES = [
         mp.log1p, lambda x: x, lambda x: x * x,
     ),
     relative("quick_log2", "log2(1 + x) / x", {"float": 6}, (-0.293, 0.4143), lambda x: mp.log(1 + x, 2) / x),
-    relative("cbrt", "cbrt(x)", {"float": 3, "double": 3}, (0.35, 2.83), mp.cbrt),
+    relative("cbrt", "cbrt(x)", {"float": 4, "double": 4}, (0.35, 2.83), mp.cbrt),
     remainder(
-        "atanh", "2 atanh(t) = 2 t + t^3 P(x), where x = t^2", {"double": 6}, (0, 0.02944),
+        "atanh", "2 atanh(t) = 2 t + t^3 P(x), where x = t^2", {"float": 3, "double": 6}, (0, 0.02944),
         lambda x: 2 * mp.atanh(mp.sqrt(x)), lambda x: 2 * mp.sqrt(x), lambda x: x**1.5,
     ),
     remainder(
-        "long_atanh", "2 atanh(t) = 2 t + 2/3 t^3 + t^5 P(x), where x = t^2", {"float": 2, "double": 6}, (0, 0.02944),
+        "long_atanh", "2 atanh(t) = 2 t + 2/3 t^3 + t^5 P(x), where x = t^2", {"double": 6}, (0, 0.02944),
         lambda x: 2 * mp.atanh(mp.sqrt(x)), lambda x: 2 * mp.sqrt(x) + 2 * x**1.5 / 3, lambda x: x**2.5,
     ),
     odd("sin", {"float": 2, "double": 5}, 0.795, mp.sin),
@@ -112,6 +112,10 @@ SERIES = [
     relative(
         "erf", "with x = t^2, erf(t) / t", {"float": 5, "double": 11}, (0, 1),
         lambda x: mp.erf(mp.sqrt(x)) / mp.sqrt(x),
+    ),
+    Series(
+        "erf_tail", "1 - erf(x) = 2^P(x)", {"float": 6}, (1, 4),
+        lambda x: mp.log(mp.erfc(x), 2), lambda x: mp.erfc(x) * mp.ln2 / mp.erf(x) + 1e-3,
     ),
     relative(
         "erfc", "with x = (t - 3) / (t + 3), (1 + 2 t) exp(t^2) erfc(t)", {"float": 9, "double": 22}, (-1, 0.81),

@@ -30,7 +30,16 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_3d_image_writes",
     "cl_khr_depth_images",
     "cl_khr_image2d_from_buffer",
+    "cl_khr_extended_bit_ops",
     "cl_khr_subgroups",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
 ];
 
 /// The optional features of OpenCL C 3.0 that the compiler implements. Each is a predefined macro from 2.0 on.

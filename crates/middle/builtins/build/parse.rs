@@ -49,13 +49,18 @@ pub fn definitions(sources: &[String]) -> Vec<Definition<'_>> {
     }
     let mut definitions = Vec::new();
     for source in sources {
-        let mut ranges = Vec::new();
+        let mut scopes = vec![Vec::new()];
         for (keyword, lines) in items(source) {
             match keyword {
-                "@each" => {
-                    ranges = declared.bindings(&lines).iter().map(|(name, words)| declared.range(name, words)).collect()
+                "@each" | "@also" => {
+                    scopes.retain(|_| keyword == "@also");
+                    let bindings = declared.bindings(&lines);
+                    scopes.push(bindings.iter().map(|(name, words)| declared.range(name, words)).collect());
                 }
-                "" | "@relaxed" => definitions.push(definition(&lines.join(" "), !keyword.is_empty(), &ranges)),
+                "" | "@relaxed" => {
+                    let text = lines.join(" ");
+                    definitions.extend(scopes.iter().map(|ranges| definition(&text, !keyword.is_empty(), ranges)));
+                }
                 _ => assert!(matches!(keyword, "@set" | "@table" | "@columns"), "unknown directive `{keyword}`"),
             }
         }

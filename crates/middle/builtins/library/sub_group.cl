@@ -100,11 +100,12 @@ $T sub_group_rotate($T x, int delta) { return sub_group_clustered_rotate(x, delt
 
 // Reductions and scans, each of which folds `other` into `x`.
 
-@table folds
-    FOLD | COMBINED      | IDENTITY
-    add  | other + x     | 0
-    min  | min(other, x) | $MAX
-    max  | max(other, x) | $MIN
+@set folds = add min max
+
+@columns
+    FOLD     | add       | mul       | min           | max           | and       | or          | xor
+    COMBINED | other + x | other * x | min(other, x) | max(other, x) | other & x | other|x     | other ^ x
+    IDENTITY | 0         | 1         | $MAX          | $MIN          | -1        | 0           | 0
 
 @each T = number, FOLD = folds
 
@@ -125,3 +126,30 @@ $T sub_group_scan_exclusive_$FOLD($T x) {
 $T sub_group_reduce_$FOLD($T x) {
     return sub_group_shuffle(sub_group_scan_inclusive_$FOLD(x), get_sub_group_size() - 1);
 }
+
+// The same among the items that are here, of which each folds those in its own mask.
+
+@table spans
+    SPAN                       | EXTRA          | GIVEN     | MASK
+    non_uniform_reduce         | -              | -         | ~0u
+    non_uniform_scan_inclusive | -              | -         | get_sub_group_le_mask().x
+    non_uniform_scan_exclusive | -              | -         | get_sub_group_lt_mask().x
+    clustered_reduce           | , uint cluster | , cluster | __lowest_bits(cluster) << (get_sub_group_local_id() & -cluster)
+
+@each T = number, FOLD = folds mul, SPAN = spans
+@also T = integer, FOLD = and or xor, SPAN = spans
+
+$T __fold_active_$FOLD($T own, uint mask) {
+    $T other = $IDENTITY;
+    for (uint rest = __ballot((bool)1); rest != 0; rest &= rest - 1) {
+        $T x = sub_group_shuffle(own, ctz(rest));
+        other = mask & rest & -rest ? $COMBINED : other;
+    }
+    return other;
+}
+
+$T sub_group_$SPAN_$FOLD($T x$EXTRA) { return __fold_active_$FOLD(x, $MASK); }
+
+@each FOLD = and or xor, SPAN = spans
+
+int sub_group_$SPAN_logical_$FOLD(int x$EXTRA) { return sub_group_$SPAN_$FOLD(x != 0$GIVEN) & 1; }

@@ -113,6 +113,14 @@ impl Parser<'_> {
     }
 
     pub(super) fn call_library(&mut self, name: Token, arguments: &[ExprId], span: Span) -> Result<ExprId> {
+        if let (power @ ("pow" | "pown"), false, &[_, exponent]) = (self.spelling(name), self.in_library, arguments)
+            && self.bits_of(exponent).is_some()
+            && let special = format!("__constant_{power}")
+            && let special = self.context.names.intern(&special)
+            && let Ok(builtin) = self.resolve(special, arguments)
+        {
+            return self.call_builtin(builtin, arguments, span);
+        }
         match self.resolve(name.name, arguments) {
             Ok(builtin) => self.call_builtin(builtin, arguments, span),
             Err(_) if !library::exists(self.spelling(name)) => self.undeclared(name),

@@ -6,10 +6,11 @@ use super::Role;
 use super::body::Body;
 use super::objects::Memory;
 use crate::limits;
-use crate::tree::{ExprId, ExprKind, FunctionId, Operands};
+use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Operands};
 use crate::types::{Modifiers, Space, Type, pointer_into};
 
-/// The most ops that are computed needlessly so that `?:`, `&&` and `||` need no branch.
+/// The most ops that are computed needlessly so that `?:`, `&&` and `||` need no branch. In the library, which
+/// is written for it, there is no limit.
 const SPECULATED_OPS: u32 = 8;
 
 impl Body<'_> {
@@ -132,7 +133,7 @@ impl Body<'_> {
     fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], ty: Type) -> Value {
         let condition = self.value(condition);
         let mut budget = SPECULATED_OPS;
-        if ty != Type::Void && arms.iter().all(|&arm| self.is_cheap(arm, &mut budget)) {
+        if ty != Type::Void && (self.is_builtin || arms.iter().all(|&arm| self.is_cheap(arm, &mut budget))) {
             let [then, otherwise] = arms.map(|arm| self.value(arm));
             return match (ty, self.b.as_constant(then), self.b.as_constant(otherwise)) {
                 (Type::BOOL, _, Some(0)) => self.b.binary(Op::And, condition, then),
@@ -151,24 +152,23 @@ impl Body<'_> {
 
     /// Whether an expression has no effect, cannot fault, and fits in what is left of `budget`.
     fn is_cheap(&self, expression: ExprId, budget: &mut u32) -> bool {
-        let (operands, ty) = (
-            match &self.program.expressions[expression].kind {
-                ExprKind::Constant(_) => return true,
-                &ExprKind::Variable(id) if self.program.variables[id].is_automatic() => &[][..],
-                ExprKind::Retype(inner) | ExprKind::Swizzle(inner, _) => std::slice::from_ref(inner),
-                &(ExprKind::Op(op, operands) | ExprKind::Rotated(op, operands))
-                    if op.is_pure()
-                        && !matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt) =>
-                {
-                    &self.program[operands]
-                }
-                _ => return false,
-            },
-            self.program[expression].ty,
-        );
-        let Some(left) = budget.checked_sub((!operands.is_empty()).into()) else { return false };
+        let Expr { kind, ty, .. } = self.program[expression];
+        let operands: &[ExprId] = match kind {
+            _ if ty.is(Modifiers::VOLATILE) || ty.ty.is_aggregate() => return false,
+            ExprKind::Constant(_) => return true,
+            ExprKind::Variable(id) => return self.program.variables[id].is_automatic(),
+            ExprKind::Retype(inner) | ExprKind::Swizzle(inner, _) => &[inner],
+            ExprKind::Conditional(condition, then, otherwise) => &[condition, then, otherwise],
+            ExprKind::Op(op, operands) | ExprKind::Rotated(op, operands)
+                if op.is_pure() && !matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt) =>
+            {
+                &self.program[operands]
+            }
+            _ => return false,
+        };
+        let Some(left) = budget.checked_sub(1) else { return false };
         *budget = left;
-        !ty.is(Modifiers::VOLATILE) && operands.iter().all(|&operand| self.is_cheap(operand, budget))
+        operands.iter().all(|&operand| self.is_cheap(operand, budget))
     }
 
     #[inline(never)]

@@ -53,24 +53,25 @@ float __quick_log2_series(float x) { // Relative error 1.1e-06.
 }
 
 // On [0.35, 2.83], cbrt(x) = P(x).
-float __cbrt_series(float x) { // Relative error 5.3e-03.
-    return fma(x, fma(x, fma(x, 0x1.3184dap-5f, -0x1.f8bc1p-3f), 0x1.76639p-1f), 0x1.ecaf54p-2f);
+float __cbrt_series(float x) { // Relative error 1.9e-03.
+    return fma(x, fma(x, fma(x, fma(x, -0x1.43a3b6p-6f, 0x1.3cc702p-3f), -0x1.e86a74p-2f), 0x1.cd63f4p-1f),
+        0x1.c5644ap-2f);
 }
-double __cbrt_series(double x) { // Relative error 5.3e-03.
-    return fma(x, fma(x, fma(x, 0x1.3184d952e78a2p-5, -0x1.f8bc108a60782p-3), 0x1.76638f2f9ca9p-1),
-        0x1.ecaf5358fd941p-2);
+double __cbrt_series(double x) { // Relative error 1.9e-03.
+    return fma(x, fma(x, fma(x, fma(x, -0x1.43a3b6fa2d315p-6, 0x1.3cc702c0fc726p-3), -0x1.e86a74c5b128dp-2),
+        0x1.cd63f3d12f7fp-1), 0x1.c5644af155ec7p-2);
 }
 
 // On [0, 0.02944], 2 atanh(t) = 2 t + t^3 P(x), where x = t^2.
+float __atanh_series(float x) { // Relative error 4.8e-12.
+    return fma(x, fma(x, fma(x, 0x1.e2f382p-3f, 0x1.2438eep-2f), 0x1.999a7ap-2f), 0x1.555554p-1f);
+}
 double __atanh_series(double x) { // Relative error 1.2e-18.
     return fma(x, fma(x, fma(x, fma(x, fma(x, fma(x, 0x1.2f03a5de4172cp-3, 0x1.39a1e974d01b6p-3), 0x1.74663cfe3f79p-3),
         0x1.c71c52133b242p-3), 0x1.24924941e44e5p-2), 0x1.999999997feadp-2), 0x1.5555555555592p-1);
 }
 
 // On [0, 0.02944], 2 atanh(t) = 2 t + 2/3 t^3 + t^5 P(x), where x = t^2.
-float __long_atanh_series(float x) { // Relative error 8.4e-12.
-    return fma(x, fma(x, 0x1.df9aa4p-3f, 0x1.2452a6p-2f), 0x1.999ap-2f);
-}
 double __long_atanh_series(double x) { // Relative error 1.1e-20.
     return fma(x, fma(x, fma(x, fma(x, fma(x, fma(x, 0x1.0e40cf4ca7a03p-3, 0x1.0f801f44c0388p-3), 0x1.3b1ee9a2d6d9ap-3),
         0x1.745ce9f152eap-3), 0x1.c71c722d3bc0fp-3), 0x1.2492492457f59p-2), 0x1.9999999999b2fp-2);
@@ -145,6 +146,12 @@ double __erf_series(double x) { // Relative error 7.3e-18.
         0x1.d71b0c3c1d9p-27), -0x1.5c072663115fap-23), 0x1.b97fd3bbbb2ecp-20), -0x1.f4ca4d6b652fap-17),
         0x1.f9a2baa8ae20cp-14), -0x1.c02db03dd2e37p-11), 0x1.565bccf92b0c6p-8), -0x1.b82ce311fa928p-6),
         0x1.ce2f21a040d15p-4), -0x1.812746b0379bdp-2), 0x1.20dd750429b6dp+0);
+}
+
+// On [1, 4], 1 - erf(x) = 2^P(x).
+float __erf_tail_series(float x) { // Relative error 2.9e-08.
+    return fma(x, fma(x, fma(x, fma(x, fma(x, fma(x, 0x1.56960ap-13f, -0x1.96fa74p-9f), 0x1.b1a976p-6f),
+        -0x1.194322p-3f), -0x1.de97bcp-1f), -0x1.9df5ap+0f), -0x1.72b5b4p-9f);
 }
 
 // On [-1, 0.81], with x = (t - 3) / (t + 3), (1 + 2 t) exp(t^2) erfc(t) = P(x).

@@ -2,8 +2,8 @@
 
 @set unary = acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt cos cosh cospi erf erfc exp exp2 exp10 expm1
     lgamma log log2 log10 log1p logb rsqrt sin sinh sinpi tan tanh tanpi tgamma
-@set binary = atan2 atan2pi fmod hypot pow powr remainder
-@set counted = ldexp pown rootn
+@set binary = atan2 atan2pi fmod hypot pow powr remainder __constant_pow
+@set counted = ldexp pown rootn __constant_pown
 @set quick = cos exp exp2 exp10 log log2 log10 sin tan
 
 @each F = unary, G = binary, H = counted

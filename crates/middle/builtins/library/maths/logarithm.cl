@@ -12,10 +12,7 @@ double __log_reduced(double f) {
 @each T = float double
 
 // `result` if x is positive and finite, or else the logarithm of x.
-$T __log_or_special($T result, $T x) {
-    $T special = x == 0 ? $MIN : x < 0 ? __nan(x) : x;
-    return x > 0 && x < $MAX ? result : special;
-}
+$T __log_or_special($T result, $T x) { return x > 0 ? x < $MAX ? result : x : x == 0 ? $MIN : __nan(x); }
 
 $T __log_finite($T x) {
     $PAIR parts = __split(x, $SQRT_HALF);
@@ -48,17 +45,27 @@ $T log1p($T x) {
 // a + b and its rounding error, if |a| >= |b| or a is 0 (Dekker, 1971).
 $PAIR __ordered_sum($T a, $T b) { return ($PAIR)(a + b, b - ((a + b) - a)); }
 
-// log(x) for a positive finite x, as the sum of two numbers, good to about ten more bits than one holds.
+// 2 atanh(s) as the sum of two numbers. The range of a double's powers needs the cubic term carried in two parts too.
+float2 __atanh_long(float s) { return (float2)(2 * s, s * s * s * __atanh_series(s * s)); }
+
+@each T = double
+
+double2 __atanh_long(double s) {
+    double square = s * s, cube = square * s, cube_low = fma(fma(s, s, -square), s, fma(square, s, -cube));
+    double second = cube * $TWO_THIRDS, low = fma(cube_low, $TWO_THIRDS, fma(cube, $TWO_THIRDS, -second));
+    double2 sum = __ordered_sum(2 * s, second);
+    return (double2)(sum.x, fma(cube, fma(square, __long_atanh_series(square), $TWO_THIRDS_LO), low) + sum.y);
+}
+
+@each T = float double
+
+// log(x) for a positive finite x, as the sum of two numbers, good to five or ten more bits than one holds.
 $PAIR __log_long($T x) {
     $PAIR parts = __split(x, $SQRT_HALF);
     $T f = parts.x - 1, inverse = 1 / (2 + f), s = f * inverse, s_low = fma(-s, f, fma(s, ($T)-2, f)) * inverse;
-    $T square = s * s, cube = square * s, cube_low = fma(fma(s, s, -square), s, fma(square, s, -cube));
-    $T second = cube * $TWO_THIRDS, whole = parts.y * $LN2;
-    $T low = fma(cube_low, $TWO_THIRDS, fma(cube, $TWO_THIRDS, -second));
-    low = fma(cube, fma(square, __long_atanh_series(square), $TWO_THIRDS_LO), low);
-    low = fma(s_low, fma(square, ($T)2, ($T)2), low) + fma(parts.y, $LN2_LO, fma(parts.y, $LN2, -whole));
-    $PAIR reduced = __ordered_sum(2 * s, second), total = __ordered_sum(whole, reduced.x);
-    return __ordered_sum(total.x, low + reduced.y + total.y);
+    $T whole = parts.y * $LN2, low = fma(parts.y, $LN2_LO, fma(parts.y, $LN2, -whole));
+    $PAIR reduced = __atanh_long(s), total = __ordered_sum(whole, reduced.x);
+    return __ordered_sum(total.x, fma(s_low, fma(s * s, ($T)2, ($T)2), low) + total.y + reduced.y);
 }
 
 // Past 2^60 the square might overflow, and the result is log(2 x).

@@ -27,6 +27,23 @@ $T pown($T x, int n) {
     return n == 0 ? 1 : n & 1 ? copysign(size, x) : size;
 }
 
+// x^n for n under 8.
+$T __small_power($T x, int n) { return (n & 1 ? x : 1) * (n & 2 ? x * x : 1) * (n & 4 ? x * x * (x * x) : 1); }
+
+$T __constant_pown($T x, int n) {
+    if (n > 0 && n < 8) return __small_power(x, n);
+    return pown(x, n);
+}
+
+$T __constant_pow($T x, $T y) {
+    $T root = x == $MIN ? $MAX : fabs(sqrt(x));
+    if (y == -1) return 1 / x;
+    if (y == -0.5f) return 1 / root;
+    if (y > 0 && y < 8 && y == trunc(y)) return __small_power(x, y);
+    if (y > 0 && y < 8 && y == trunc(y) + 0.5f) return root * __small_power(fabs(x), y);
+    return pow(x, y);
+}
+
 $T rootn($T x, int n) {
     $T inverse = 1 / ($T)n, size = __power(fabs(x), inverse, ($T)fma(-(double)inverse, (double)n, 1.0) * inverse);
     return n & 1 ? copysign(size, x) : n == 0 || x < 0 ? __nan(x) : size;

@@ -3,10 +3,12 @@
 
 @each T = float
 
-float native_exp2(float x) {
-    float limited = __limit(x, -127.0f, 128.0f), n = floor(limited), f = limited - n;
+float __exp2_in_range(float x) {
+    float n = floor(x), f = x - n;
     return fma(f, __quick_exp2_series(f), 1.0f) * __power_of_two(n);
 }
+
+float native_exp2(float x) { return __exp2_in_range(__limit(x, -127.0f, 128.0f)); }
 
 float native_exp(float x) { return native_exp2(x * $LOG2_E); }
 
@@ -15,7 +17,7 @@ float native_exp10(float x) { return native_exp2(x * $LOG2_10); }
 float native_log2(float x) {
     float2 parts = __split_normal(x, $SQRT_HALF);
     float f = parts.x - 1, result = fma(f, __quick_log2_series(f), parts.y);
-    return x >= $MIN_NORMAL && x < $MAX ? result : fabs(x) < $MIN_NORMAL ? $MIN : x > 0 ? x : __nan(x);
+    return x >= $MIN_NORMAL ? x < $MAX ? result : x : x >= 0 ? $MIN : __nan(x);
 }
 
 float native_log(float x) { return native_log2(x) * $LN2; }

@@ -14,8 +14,13 @@ $T erfc($T x) {
     return x < 0 ? 2 - tail : tail;
 }
 
+// 1 - erf(|x|), with only a small absolute error.
+float __erf_tail(float x) { return __exp2_in_range(__erf_tail_series(4 < fabs(x) ? 4 : fabs(x))); }
+
+double __erf_tail(double x) { return __erfc_positive(x); }
+
 $T erf($T x) {
-    $T small = x * __erf_series(x * x), large = copysign(1 - __erfc_positive(x), x);
+    $T small = x * __erf_series(x * x), large = copysign(1 - __erf_tail(x), x);
     return fabs(x) < 1 ? small : large;
 }
 

@@ -1,0 +1,4 @@
+//! Tests of the builtin library, through the compiler and the runtime.
+
+mod facts;
+mod maths;
