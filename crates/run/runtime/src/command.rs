@@ -16,7 +16,7 @@ enum Action {
     Barrier,
     Copy { source: Region, target: Region },
     Fill { target: Region, pattern: Pattern },
-    Launch { kernel: Arc<Kernel>, arguments: Arguments, range: NdRange },
+    Launch { kernel: Arc<Kernel>, arguments: Arguments, range: NdRange, local_memory: usize },
     Call(Box<dyn Fn() + Send + Sync>),
 }
 
@@ -68,17 +68,27 @@ impl Command {
     /// Runs a kernel over a range of work-items.
     #[inline]
     pub fn launch(kernel: &Arc<Kernel>, arguments: Arguments, range: NdRange) -> Result<Command> {
-        kernel.check_arguments(&arguments)?;
+        let local_memory = kernel.check_arguments(&arguments)?;
         let range = kernel.check_range(range)?;
         if range.global.contains(&0) {
             return Ok(Command::nothing());
         }
-        Ok(Command(Action::Launch { kernel: kernel.clone(), arguments, range }))
+        Ok(Command(Action::Launch { kernel: kernel.clone(), arguments, range, local_memory }))
     }
 
     /// Calls a function of the host's, once.
     pub fn call(function: impl Fn() + Send + Sync + 'static) -> Command {
         Command(Action::Call(Box::new(function)))
+    }
+
+    /// Fails if it asks more than the device has.
+    pub(crate) fn check_limits(&self, device: &Device) -> Result<()> {
+        let Action::Launch { range, local_memory, .. } = &self.0 else { return Ok(()) };
+        let limits = device.limits();
+        if range.local.is_some_and(|local| local.iter().product::<usize>() > limits.group_size) {
+            return Err(Error::InvalidGroupSize);
+        }
+        if *local_memory <= limits.local_memory { Ok(()) } else { Err(Error::LocalMemoryExceeded) }
     }
 
     pub(crate) fn is_barrier(&self) -> bool {
@@ -103,7 +113,7 @@ impl Command {
             Action::Nothing | Action::Marker | Action::Barrier => {}
             Action::Copy { source, target } => transfer::copy(source, target),
             Action::Fill { target, pattern } => transfer::fill(target, pattern),
-            Action::Launch { kernel, arguments, range } => {
+            Action::Launch { kernel, arguments, range, .. } => {
                 Launch { context, kernel, arguments, range, printf_buffer: 0 }.run_on(device)?;
             }
             Action::Call(function) => function(),

@@ -14,9 +14,23 @@ pub struct Device {
     backend: &'static dyn Backend,
 }
 
+/// What a device is, and the most that a launch may ask of it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    pub is_gpu: bool,
+    /// Work-items in a group, along one dimension or in all.
+    pub group_size: usize,
+    /// Bytes of local memory for a group.
+    pub local_memory: usize,
+}
+
 /// What differs between devices. One with memory of its own would move a launch's buffers there in `launch`.
 pub(crate) trait Backend: Sync {
     fn name(&self) -> String;
+    fn limits(&self) -> Limits {
+        Limits { is_gpu: false, group_size: 4096, local_memory: 256 << 10 }
+    }
     fn sub_group_size(&self) -> usize;
     /// Whether kernels may follow pointers to memory that the runtime does not know.
     fn reaches_all_memory(&self) -> bool;
@@ -30,11 +44,6 @@ static DEVICES: [Device; 2] = [
 ];
 
 impl Device {
-    /// The most work-items in a group, along one dimension or in all.
-    pub const MAX_GROUP_SIZE: usize = 4096;
-    /// The most bytes of local memory that a group can have.
-    pub const LOCAL_MEMORY_SIZE: usize = 256 << 10;
-
     /// The devices that `CRULLER_DEVICES` names, in its order; by default, the real ones.
     pub fn visible() -> &'static [&'static Device] {
         static VISIBLE: LazyLock<Vec<&Device>> = LazyLock::new(|| match env::var("CRULLER_DEVICES") {
@@ -65,6 +74,10 @@ impl Device {
     /// A description for people.
     pub fn name(&self) -> String {
         self.backend.name()
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.backend.limits()
     }
 
     /// How many groups can run at the same time.

@@ -6,7 +6,7 @@ use cruller_ir::kernel::{self as ir, ArgumentKind};
 use cruller_ir::{EntitySet, FunctionId, Module, Op, Space, Type};
 
 use crate::globals::Globals;
-use crate::{Argument, ChannelOrder, Device, Error, Image, ImageKind, NdRange, Result, cpu};
+use crate::{Argument, ChannelOrder, Error, Image, ImageKind, NdRange, Result, cpu};
 
 /// One kernel of a program. It holds no arguments, so any number of threads can launch it at once.
 pub struct Kernel {
@@ -83,7 +83,8 @@ impl Kernel {
         }
     }
 
-    pub(crate) fn check_arguments(&self, arguments: &[Argument]) -> Result<()> {
+    /// Gives the bytes of local memory that a group needs with these arguments.
+    pub(crate) fn check_arguments(&self, arguments: &[Argument]) -> Result<usize> {
         if arguments.len() != self.signature().arguments.len() {
             return Err(Error::ArgumentCount);
         }
@@ -94,7 +95,7 @@ impl Kernel {
                 local_memory = local_memory.saturating_add(size);
             }
         }
-        if local_memory <= Device::LOCAL_MEMORY_SIZE { Ok(()) } else { Err(Error::LocalMemoryExceeded) }
+        Ok(local_memory)
     }
 
     /// Also fills in the required group size.
@@ -108,7 +109,7 @@ impl Kernel {
         range.local = range.local.or(required);
         let is_valid = |local| {
             required.is_none_or(|required| local == required)
-                && product(local).is_some_and(|items| (1..=Device::MAX_GROUP_SIZE).contains(&items))
+                && product(local).is_some_and(|items| items > 0)
                 && (!self.needs_uniform_groups || (0..3).all(|axis| range.global[axis].is_multiple_of(local[axis])))
         };
         if range.global.contains(&0) || range.local.is_none_or(is_valid) {

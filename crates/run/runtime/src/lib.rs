@@ -39,7 +39,7 @@ mod reference;
 pub use command::Command;
 pub use context::{Context, Handler};
 pub use cpu::Hardware;
-pub use device::Device;
+pub use device::{Device, Limits};
 pub use error::{Error, Result};
 pub use event::{Event, Stage, Times, now};
 pub use hooks::DropHooks;

@@ -60,6 +60,7 @@ impl Queue {
     ///
     /// The error of a command that runs at once is returned here, and that of any other through its event.
     pub fn enqueue(&self, command: Command, after: &[Arc<Event>]) -> Result<Arc<Event>> {
+        command.check_limits(self.device)?;
         let stamp = || if self.options.profiling { now() } else { 0 };
         let enqueued = stamp();
         let waiting = self.waiting();
@@ -74,6 +75,7 @@ impl Queue {
 
     /// Like [`Queue::enqueue`], but makes an event only if the command has not finished on return.
     pub fn submit(&self, command: Command, after: &[Arc<Event>]) -> Result<Option<Arc<Event>>> {
+        command.check_limits(self.device)?;
         let waiting = self.waiting();
         if !waiting.lets_run(&command, after) {
             return Ok(Some(self.defer(waiting, command, after)));

@@ -10,8 +10,6 @@ pub struct Hardware {
     pub megahertz: u32,
     /// Bytes in the largest cache; zero if the system does not say.
     pub cache_size: u64,
-    /// Bytes of memory in the machine or, if less, in the process's cgroup.
-    pub memory_size: u64,
 }
 
 impl Hardware {
@@ -26,17 +24,17 @@ impl Hardware {
                 model: field("model name").unwrap_or(std::env::consts::ARCH).into(),
                 megahertz: field("cpu MHz").and_then(|text| text.parse().ok()).map_or(0, |rate: f64| rate as u32),
                 cache_size: (0..5).filter_map(cache_size).max().unwrap_or(0),
-                memory_size: Hardware::physical_memory().min(cgroup_memory().unwrap_or(u64::MAX)),
             }
         });
         &HARDWARE
     }
 
-    /// Bytes of memory in the machine. Unlike the rest, this reads no file.
-    pub fn physical_memory() -> u64 {
-        // SAFETY: `sysconf` only answers.
-        static SIZE: LazyLock<u64> = LazyLock::new(|| unsafe {
-            (libc::sysconf(libc::_SC_PHYS_PAGES) as u64).saturating_mul(libc::sysconf(libc::_SC_PAGESIZE) as u64)
+    /// Bytes of memory in the machine or, if less, in the process's cgroup. It is far quicker to find than the rest.
+    pub fn memory_size() -> u64 {
+        static SIZE: LazyLock<u64> = LazyLock::new(|| {
+            // SAFETY: `sysconf` only answers.
+            let [pages, page_size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|it| unsafe { libc::sysconf(it) });
+            (pages as u64).saturating_mul(page_size as u64).min(cgroup_memory().unwrap_or(u64::MAX))
         });
         *SIZE
     }

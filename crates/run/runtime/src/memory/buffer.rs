@@ -37,10 +37,14 @@ impl Buffer {
 
     /// A buffer that holds a copy of `data`.
     pub fn from_slice<T: Pod>(data: &[T]) -> Result<Arc<Buffer>> {
-        let buffer = Buffer::new(size_of_val(data))?;
         // SAFETY: the region is only read, and dies while `data` is still borrowed.
-        let source = unsafe { Region::from_raw(data.as_ptr().cast(), Layout::linear(buffer.size)) };
-        transfer::copy(&source, &buffer.whole());
+        Buffer::copy_of(&unsafe { Region::from_raw(data.as_ptr().cast(), Layout::linear(size_of_val(data))) })
+    }
+
+    /// A buffer that holds the bytes of `source`, without its gaps.
+    pub fn copy_of(source: &Region) -> Result<Arc<Buffer>> {
+        let buffer = Buffer::new(source.layout().volume())?;
+        transfer::copy(source, &buffer.region(0, source.layout().packed())?);
         Ok(buffer)
     }
 
@@ -73,10 +77,6 @@ impl Buffer {
     /// Calls `hook` once nothing uses the buffer any more, queued commands included.
     pub fn on_drop(&self, hook: impl FnOnce() + Send + 'static) {
         self.hooks.push(hook);
-    }
-
-    pub fn whole(self: &Arc<Self>) -> Region {
-        Region::within(self.clone(), self.address, Layout::linear(self.size))
     }
 
     /// The `size` bytes from `offset`.

@@ -32,6 +32,11 @@ impl Layout {
         if extent.contains(&0) { Err(Error::InvalidLayout) } else { Ok(Layout { extent, row_pitch, slice_pitch }) }
     }
 
+    /// The same box without gaps.
+    pub fn packed(&self) -> Layout {
+        Layout { extent: self.extent, row_pitch: self.extent[0], slice_pitch: self.extent[0] * self.extent[1] }
+    }
+
     pub fn extent(&self) -> [usize; 3] {
         self.extent
     }
@@ -53,6 +58,11 @@ impl Layout {
     /// The number of bytes in the box.
     pub fn volume(&self) -> usize {
         self.extent.iter().product()
+    }
+
+    /// The number of bytes in all the slices, each with its padding.
+    pub fn padded_size(&self) -> usize {
+        self.slice_pitch * self.extent[2]
     }
 
     /// The number of bytes from the first to the last, gaps included.

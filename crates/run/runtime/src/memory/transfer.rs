@@ -25,7 +25,9 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    /// The length must be a power of two up to 128.
+    pub const MAX_SIZE: usize = MAX_PATTERN;
+
+    /// The length must be a power of two up to [`Pattern::MAX_SIZE`].
     pub fn new(bytes: &[u8]) -> Result<Pattern> {
         let size = bytes.len();
         if !size.is_power_of_two() || size > MAX_PATTERN {

@@ -1,0 +1,128 @@
+//! Building, compiling and linking. Each has finished by the time that it calls back and returns.
+
+use cruller_kernel::{Compiled, Error, Form, Options, Source};
+
+use super::{Build, Origin, Program};
+use crate::boundary::*;
+use crate::context::{Context, check_devices};
+use crate::device::Device;
+
+/// The codes with which one of the three calls fails.
+#[derive(Clone, Copy)]
+struct Failures {
+    options: cl_int,
+    program: cl_int,
+}
+
+const BUILD: Failures = Failures { options: CL_INVALID_BUILD_OPTIONS, program: CL_BUILD_PROGRAM_FAILURE };
+const COMPILE: Failures = Failures { options: CL_INVALID_COMPILER_OPTIONS, program: CL_COMPILE_PROGRAM_FAILURE };
+const LINK: Failures = Failures { options: CL_INVALID_LINKER_OPTIONS, program: CL_LINK_PROGRAM_FAILURE };
+
+impl Program {
+    /// Replaces the program's build with what `make` gives.
+    fn rebuild(
+        &self,
+        options: Option<&CStr>,
+        notify: Callback<Notify>,
+        failures: Failures,
+        make: impl FnOnce(Options) -> cruller_kernel::Result<Arc<Compiled>>,
+    ) -> Result<()> {
+        let notify = notify.optional()?;
+        let mut build = self.build.lock();
+        let has_kernels = build.executable.as_ref().is_some_and(|executable| Arc::strong_count(executable) > 1);
+        require(!has_kernels && build.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION)?;
+        *build = Build::new(CL_BUILD_IN_PROGRESS);
+        drop(build);
+
+        let options = options.unwrap_or_default();
+        let mut build = Build { options: options.to_bytes().into(), ..Build::new(CL_BUILD_ERROR) };
+        let outcome = build.complete(Options::parse(&options.to_string_lossy()).and_then(make), failures);
+        *self.build.lock() = build;
+        notify.about(self.handle())();
+        outcome
+    }
+}
+
+impl Build {
+    fn complete(&mut self, made: cruller_kernel::Result<Arc<Compiled>>, failures: Failures) -> Result<()> {
+        let compiled = made.map_err(|error| {
+            self.log = error.to_string();
+            Code(if matches!(error, Error::Options(_)) { failures.options } else { failures.program })
+        })?;
+        if compiled.form() == Form::Executable {
+            self.executable = Some(Arc::new(runtime::Program::load(&compiled).map_err(|_| Code(CL_OUT_OF_RESOURCES))?));
+        }
+        (self.status, self.log, self.compiled) = (CL_BUILD_SUCCESS, compiled.log().into(), Some(compiled));
+        Ok(())
+    }
+}
+
+/// A failed link still gives a program, from which the application reads the log.
+pub struct Linked(Arc<Program>, Result<()>);
+
+impl IntoC for Linked {
+    fn into_c(self) -> (*mut c_void, cl_int) {
+        (self.0.into_handle(), Code::of(&self.1))
+    }
+}
+
+api!(
+    fn clBuildProgram(
+        program: &Program,
+        devices: List<&Device>,
+        options: Option<&CStr>,
+        notify: Callback<Notify>,
+    ) -> Result<()> {
+        check_devices(&program.devices, &devices)?;
+        match &program.origin {
+            Origin::Source(text) => program.rebuild(options, notify, BUILD, |options| {
+                Compiled::build(Source::opencl_c(text), &options).map(Arc::new)
+            }),
+            Origin::Binary(loaded) => program.rebuild(options, notify, BUILD, |_| match loaded.form() {
+                Form::Executable => Ok(loaded.clone()),
+                _ => Compiled::link(&[loaded], &Options::default()).map(Arc::new),
+            }),
+            Origin::Link => Err(Code(CL_INVALID_OPERATION)),
+        }
+    }
+
+    fn clCompileProgram(
+        program: &Program,
+        devices: List<&Device>,
+        options: Option<&CStr>,
+        headers: List<&Program>,
+        names: *mut *const c_char,
+        notify: Callback<Notify>,
+    ) -> Result<()> {
+        check_devices(&program.devices, &devices)?;
+        // SAFETY: there is a name for each header.
+        let names = unsafe { List::<Option<&CStr>>::from_c((headers.len() as cl_uint, names.cast_const())) }?;
+        let text = program.source().ok_or(Code(CL_INVALID_OPERATION))?;
+        let named =
+            |(name, header): (Option<&CStr>, &Program)| Some((name?.to_string_lossy().into(), header.source()?.into()));
+        let headers = names.into_iter().zip(headers).map(named).collect::<Option<_>>().ok_or(Code(CL_INVALID_VALUE))?;
+        program.rebuild(options, notify, COMPILE, |mut options| {
+            options.preprocessor.headers = headers;
+            Compiled::compile(Source::opencl_c(text), &options).map(Arc::new)
+        })
+    }
+
+    fn clLinkProgram(
+        context: &Context,
+        devices: List<&Device>,
+        options: Option<&CStr>,
+        inputs: List<&Program>,
+        notify: Callback<Notify>,
+    ) -> Result<Linked> {
+        require(!inputs.is_empty(), CL_INVALID_VALUE)?;
+        let program = Program::create(context, &devices, Origin::Link)?;
+        let linkable = |input: &Program| input.compiled().filter(|part| part.form() != Form::Executable);
+        let parts: Vec<_> =
+            inputs.into_iter().map(linkable).collect::<Option<_>>().ok_or(Code(CL_INVALID_OPERATION))?;
+        let parts = Vec::from_iter(parts.iter().map(|part| &**part));
+        match program.rebuild(options, notify, LINK, |options| Compiled::link(&parts, &options).map(Arc::new)) {
+            outcome @ (Ok(()) | Err(Code(CL_LINK_PROGRAM_FAILURE))) => Ok(Linked(program, outcome)),
+            Err(code) => Err(code),
+        }
+    }
+);
