@@ -22,6 +22,13 @@ const ATOMICS: cl_bitfield = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_SCOPE_DEVICE
     | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
+// `cl_ext_float_atomics`, which `opencl-sys` lacks.
+const SINGLE_ATOMIC_CAPABILITIES: cl_device_info = 0x4231;
+const DOUBLE_ATOMIC_CAPABILITIES: cl_device_info = 0x4232;
+const HALF_ATOMIC_CAPABILITIES: cl_device_info = 0x4233;
+/// Addition, minimum and maximum, in global and in local memory.
+const FLOAT_ATOMICS: cl_bitfield = 0x6_0006;
+
 /// OpenCL C 2.0 compiles too, but a device may list it only if it has pipes and device-side enqueue.
 const LANGUAGE_VERSIONS: [(cl_version, cl_version); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
 
@@ -92,6 +99,9 @@ api!(
             CL_DEVICE_SINGLE_FP_CONFIG => reply.ulong(FLOATS | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
             CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => reply.ulong(FLOATS),
             CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => reply.ulong(ATOMICS),
+            SINGLE_ATOMIC_CAPABILITIES | DOUBLE_ATOMIC_CAPABILITIES => reply.ulong(FLOAT_ATOMICS),
+            CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => reply
+                .ulong(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED),
             CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => reply.ulong(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
 
             CL_DEVICE_ADDRESS_BITS => reply.uint(usize::BITS),
@@ -168,6 +178,7 @@ fn reply_absent(name: cl_device_info, reply: Reply) -> Result<()> {
         | CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => reply.uint(0),
         CL_DEVICE_PARTITION_AFFINITY_DOMAIN
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | HALF_ATOMIC_CAPABILITIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => reply.ulong(0),
         CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => reply.size(0),
         CL_DEVICE_BUILT_IN_KERNELS => reply.string(""),
