@@ -29,6 +29,7 @@ mod stats;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use cruller_back_glsl::Style;
 pub use cruller_ir::shader::Stage;
 use cruller_ir::{Module, on_large_stack};
 pub use stats::{Counts, Stats};
@@ -132,6 +133,7 @@ pub fn compile(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Optio
     on_large_stack(|| {
         let (mut module, mut output) = read::read(name, source, options)?;
         let before = options.stats.then(|| Counts::of(&module));
+        optimize(&mut module, options);
         output.stats = before.map(|before| Stats { before, after: Counts::of(&module) });
         output.code = write(&mut module, options).map_err(|cause| Error::about(name, cause))?;
         output.reflection = options.reflect.then(|| reflect::reflect(&module));
@@ -139,9 +141,25 @@ pub fn compile(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Optio
     })
 }
 
-fn write(module: &mut Module, options: &Options) -> Result<Vec<u8>, String> {
-    match options.target {
-        Target::Ir => Ok(cruller_ir::text::print(module).into_bytes()),
-        Target::Glsl | Target::Spirv => Err("this target is not built yet".into()),
+fn optimize(module: &mut Module, options: &Options) {
+    if !options.unoptimized {
+        cruller_opt::optimize_shader(module);
+    } else if options.target == Target::Glsl {
+        // The writer finds expressions and `for` loops in values, not in memory.
+        for id in module.functions.keys() {
+            let mut function = std::mem::take(&mut module[id]);
+            cruller_opt::promote(module, &mut function);
+            cruller_opt::remove_dead_code(&mut function);
+            module[id] = function;
+        }
     }
+}
+
+fn write(module: &mut Module, options: &Options) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let style = if options.minify { Style::Minified } else { Style::Readable };
+    Ok(match options.target {
+        Target::Glsl => cruller_back_glsl::write_shader(module, style)?.into_bytes(),
+        Target::Spirv => cruller_back_spirv::write_shader(module)?.into_iter().flat_map(u32::to_le_bytes).collect(),
+        Target::Ir => cruller_ir::text::print(module).into_bytes(),
+    })
 }

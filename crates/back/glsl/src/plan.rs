@@ -1,0 +1,88 @@
+//! Decides, before any text is written, which values are statements and which variable holds each.
+
+mod loops;
+mod nesting;
+mod order;
+mod variables;
+
+use cruller_ir::{Function, Module, Op, Region, SecondaryMap, Target, Value};
+pub use loops::Test;
+pub use variables::Variables;
+
+use crate::Style;
+use crate::dialect::Dialect;
+use nesting::Place;
+use order::Order;
+
+/// How to write one function.
+pub struct Plan<'a> {
+    function: &'a Function,
+    order: Order,
+    places: SecondaryMap<Value, Place>,
+    /// Made of literals, limits and specialisation constants, so GLSL takes it for a constant expression.
+    is_constant: SecondaryMap<Value, bool>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(module: &Module, function: &'a Function, dialect: Dialect, style: Style) -> Self {
+        let order = Order::of(function);
+        let (places, is_constant) = nesting::place_values(module, function, &order, dialect, style);
+        Self { function, order, places, is_constant }
+    }
+
+    pub fn is_statement(&self, value: Value) -> bool {
+        matches!(self.places[value], Place::Statement | Place::Effect)
+    }
+
+    /// Whether anything uses what a statement gives.
+    pub fn is_used(&self, value: Value) -> bool {
+        self.places[value] != Place::Effect
+    }
+
+    /// Whether a value is spelled out where it is used.
+    pub fn is_nested(&self, value: Value) -> bool {
+        self.places[value] == Place::Nested
+    }
+
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.is_constant[value]
+    }
+
+    /// Visits the values in variables that the expression for a value names.
+    pub fn for_each_read(&self, value: Value, visit: &mut impl FnMut(Value)) {
+        if self.is_nested(value) {
+            self.function[value].args.iter().for_each(|&arg| self.for_each_read(arg, visit));
+        } else {
+            visit(value);
+        }
+    }
+
+    /// Whether a value that a loop's test leaves with is known before the loop, and so can be assigned there.
+    pub fn is_preset(&self, value: Value, body: Region) -> bool {
+        self.order.position(value) < self.order.span(body).start
+    }
+}
+
+/// The results or loop parameters that a region's exit gives values to. `owner` is the region's construct.
+pub fn receivers(function: &Function, region: Region, owner: Option<Value>) -> &[Value] {
+    match (function[region].exit.target, owner.map(|owner| function[owner].op)) {
+        (Target::Yield, Some(Op::Loop(_))) => &function[region].params,
+        (Target::Break(label), _) | (Target::Yield, Some(Op::Block(label) | Op::If(label) | Op::Switch(label))) => {
+            &function[label].results
+        }
+        _ => &[],
+    }
+}
+
+/// Visits each result or loop parameter with each value that it is given, those in inner constructs first.
+pub fn for_each_transfer(function: &Function, mut visit: impl FnMut(Value, Value)) {
+    let mut constructs = Vec::new();
+    function.walk(function.body, &mut |value| constructs.extend(function[value].op.label().map(|_| value)));
+    for &owner in constructs.iter().rev() {
+        for &region in function.regions_of(owner) {
+            let leaving = receivers(function, region, Some(owner)).iter().zip(&function[region].exit.values);
+            let entering = function[region].params.iter().zip(&function[owner].args);
+            leaving.chain(entering).for_each(|(&receiver, &given)| visit(receiver, given));
+        }
+    }
+}

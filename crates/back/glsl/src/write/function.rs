@@ -1,0 +1,210 @@
+//! A function's signature, and the scopes and declarations of its variables.
+
+use std::ops::{Deref, DerefMut};
+
+use cruller_ir::shader::{Opaque, QualifierKind, Qualifiers, SubroutineType};
+use cruller_ir::{Flags, Function, FunctionId, Module, Op, SecondaryMap, Target, Type, Value};
+
+use super::Writer;
+use super::control::Enclosing;
+use crate::plan::{Plan, Variables};
+use crate::precision::{Precision, Precisions};
+use crate::usage::Usage;
+
+/// Writes one function. It dereferences to the writer of the whole shader.
+pub(super) struct Body<'w, 'a> {
+    writer: &'w mut Writer<'a>,
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub plan: &'w Plan<'a>,
+    pub variables: &'w Variables,
+    /// For the leader of each variable: its name, while it is in scope.
+    names: SecondaryMap<Value, String>,
+    /// The variables in scope, oldest first.
+    declared: Vec<Value>,
+    ceiling: Precision,
+    pub innermost_loop: Option<Enclosing<'a>>,
+}
+
+impl<'a> Body<'_, 'a> {
+    pub fn write(writer: &mut Writer<'a>, usage: &Usage, id: FunctionId, precisions: &Precisions) {
+        let function = &writer.module[id];
+        let plan = Plan::new(writer.module, function, writer.dialect, writer.style);
+        writer.scope.forget_suffixes();
+        let mut body = Body {
+            module: writer.module,
+            writer,
+            function,
+            plan: &plan,
+            variables: &Variables::assign(&plan, precisions),
+            names: SecondaryMap::new(),
+            declared: Vec::new(),
+            ceiling: precisions.ceiling,
+            innermost_loop: None,
+        };
+        body.signature(usage, id, precisions);
+        if function.is_defined {
+            body.braces(|body| body.region(function.body, None));
+        } else {
+            body.put(";");
+        }
+        body.put("\n");
+        body.release_to(0);
+    }
+
+    fn signature(&mut self, usage: &Usage, id: FunctionId, precisions: &Precisions) {
+        let (function, shader) = (self.function, self.shader);
+        if let Some(subroutine) = shader.subroutines.iter().find(|subroutine| subroutine.function == function.name) {
+            subroutine.index.inspect(|index| put!(self, "layout(index = {index}) "));
+            let types = subroutine.types.iter().map(|&index| &shader.subroutine_types[usize::from(index)].name[..]);
+            put!(self, "subroutine({}) ", types.collect::<Vec<_>>().join(", "));
+        }
+        let mut precision = None;
+        function.walk_regions(function.body, &mut |region| {
+            if let (Target::Return, &[value]) = (function[region].exit.target, &function[region].exit.values[..]) {
+                precision = precision.max(precisions.of(value).or(precisions.ceiling));
+            }
+        });
+        self.precision(function.result, precision);
+        self.ty(function.result);
+        put!(self, " {}(", function.name);
+        for (index, &param) in function.params().iter().enumerate() {
+            self.separate(index);
+            self.direction(function.ty(param), function[param].flags);
+            if let Type::Opaque(Opaque::Image(_)) = self.module.types.innermost(function.ty(param)) {
+                let qualifiers = self.image_qualifiers(usage, id, index);
+                self.qualifiers(&qualifiers);
+            }
+            self.declare(param);
+        }
+        self.put(")");
+    }
+
+    // These two are the writer's, again: through `DerefMut`, their arguments could not borrow the body.
+    pub fn put(&mut self, text: &str) {
+        self.writer.put(text);
+    }
+
+    pub fn line(&mut self, text: &str) {
+        self.writer.line(text);
+    }
+
+    /// Opens a scope, in braces that end the line before them and stay open on their last.
+    pub fn braces(&mut self, contents: impl FnOnce(&mut Self)) {
+        self.put(" {\n");
+        self.depth += 1;
+        self.scoped(contents);
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    pub fn scoped(&mut self, contents: impl FnOnce(&mut Self)) {
+        let outer = self.declared.len();
+        contents(self);
+        self.release_to(outer);
+    }
+
+    fn release_to(&mut self, count: usize) {
+        for leader in self.declared.drain(count..).rev() {
+            self.writer.scope.release(&std::mem::take(&mut self.names[leader]));
+        }
+    }
+
+    pub fn is_declared(&self, value: Value) -> bool {
+        !self.names[self.variables.leader(value)].is_empty()
+    }
+
+    /// Writes the name of the variable that holds a value.
+    pub fn variable(&mut self, value: Value) {
+        self.writer.out.push_str(&self.names[self.variables.leader(value)]);
+    }
+
+    /// Names the variable for a value, and writes its declaration up to any initialiser.
+    pub fn declare(&mut self, value: Value) {
+        let stem = match self.function[value].op {
+            Op::Texture(_) => "texel",
+            _ if self.function.ty(value) == Type::BOOL => "test",
+            _ => "t",
+        };
+        let (leader, wish) = (self.variables.leader(value), &self.module.names[self.variables.of(value).name]);
+        let name = self.writer.scope.take(wish, stem);
+        self.declare_as(value, &name);
+        self.names[leader] = name;
+        self.declared.push(leader);
+    }
+
+    /// Declares a variable that is like the one for a value.
+    pub fn declare_as(&mut self, value: Value, name: &str) {
+        let (variable, ty) = (self.variables.of(value), self.function.ty(value));
+        let (ty, precision) = (self.module.types.pointee(ty).unwrap_or(ty), variable.precision.or(self.ceiling));
+        self.put(if variable.is_precise && !ty.is_bool() { "precise " } else { "" });
+        self.precision(ty, precision);
+        self.declarator(ty, name);
+    }
+
+    /// Takes a name that lasts as long as the current scope, for a variable that holds no value of the function.
+    pub fn extra_name(&mut self, wish: &str) -> String {
+        let (name, key) = (self.writer.scope.take(wish, wish), self.function.nodes.len() + self.declared.len());
+        self.declared.push(Value::from_u32(key as u32));
+        self.names[Value::from_u32(key as u32)] = name.clone();
+        name
+    }
+}
+
+impl Writer<'_> {
+    fn direction(&mut self, ty: Type, flags: Flags) {
+        if let Type::Ref(_) = ty {
+            self.put(if flags.contains(Flags::OUT) { "out " } else { "inout " });
+        }
+    }
+
+    /// A subroutine type's parameters go the same ways as those of any function that has the type.
+    pub(super) fn subroutine_parameters(&mut self, declared: &SubroutineType) {
+        let (module, shader) = (self.module, self.shader);
+        let has_type = |&index: &u8| shader.subroutine_types[usize::from(index)].name == declared.name;
+        let model = shader.subroutines.iter().find(|subroutine| subroutine.types.iter().any(has_type));
+        let model = model.and_then(|model| module.find_function(&model.function)).map(|id| &module[id]);
+        for (index, &ty) in declared.params.iter().enumerate() {
+            self.separate(index);
+            self.direction(ty, model.map_or(Flags::empty(), |model| model[model.params()[index]].flags));
+            self.ty(module.types.pointee(ty).unwrap_or(ty));
+        }
+    }
+
+    /// An image parameter must have the memory qualifiers of every image that is passed to it.
+    fn image_qualifiers(&self, usage: &Usage, callee: FunctionId, index: usize) -> Qualifiers {
+        let mut qualifiers = Qualifiers::default();
+        for (id, caller) in usage.functions.iter().map(|&id| (id, &self.module[id])) {
+            caller.walk(caller.body, &mut |call| {
+                if caller[call].op != Op::Call(callee) {
+                    return;
+                }
+                let mut image = caller[call].args[index];
+                while let Some(&whole) = caller[image].args.first() {
+                    image = whole;
+                }
+                let passed = match (caller[image].op, caller.params().iter().position(|&param| param == image)) {
+                    (Op::Global(global), _) => self.module[global].qualifiers.clone(),
+                    (_, Some(index)) => self.image_qualifiers(usage, id, index),
+                    _ => return,
+                };
+                qualifiers.extend(passed.iter().filter(|(word, _)| word.kind() == QualifierKind::Memory));
+            });
+        }
+        qualifiers
+    }
+}
+
+impl<'a> Deref for Body<'_, 'a> {
+    type Target = Writer<'a>;
+
+    fn deref(&self) -> &Writer<'a> {
+        self.writer
+    }
+}
+
+impl DerefMut for Body<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.writer
+    }
+}
