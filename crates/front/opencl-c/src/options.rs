@@ -33,7 +33,6 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_ext_float_atomics",
     "cl_khr_extended_bit_ops",
     "cl_khr_integer_dot_product",
-    "cl_khr_subgroups",
     "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_clustered_reduce",
     "cl_khr_subgroup_extended_types",
