@@ -24,7 +24,7 @@ refuse! {
     clSetProgramSpecializationConstant(_program: &Program, _id: u32, _size: usize, _value: *const c_void) -> () = CL_INVALID_OPERATION;
 
     clCreatePipe(_context: &Context, _flags: u64, _size: u32, _count: u32, _how: *const isize) -> usize = CL_INVALID_OPERATION;
-    clGetPipeInfo(_pipe: &Memory, _name: u32, _reply: Reply) -> () = CL_INVALID_OPERATION;
+    clGetPipeInfo(_pipe: &Memory, _name: u32, _reply: Reply) -> () = CL_INVALID_MEM_OBJECT;
 
     clGetGLContextInfoKHR(_properties: *const isize, _name: u32, _reply: Reply) -> () = CL_INVALID_OPERATION;
     clCreateFromGLBuffer(_context: &Context, _flags: u64, _buffer: u32) -> usize = CL_INVALID_CONTEXT;

@@ -72,6 +72,7 @@ api!(
             CL_DEVICE_EXTENSIONS => platform::reply_extensions(reply),
             CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::reply_versioned_extensions(reply),
             CL_DEVICE_OPENCL_C_VERSION => reply.string("OpenCL C 1.2 Cruller"),
+            CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => reply.uint(make_version(1, 2, 0)),
             CL_DEVICE_OPENCL_C_ALL_VERSIONS => reply
                 .versioned_names(LANGUAGE_VERSIONS.map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0)))),
             CL_DEVICE_OPENCL_C_FEATURES => {

@@ -18,6 +18,8 @@ mod memory;
 mod platform;
 mod program;
 mod queue;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::{c_char, c_void};
 

@@ -13,7 +13,6 @@ pub struct QueueState {
     pub inner: runtime::Queue,
     pub context: Arc<Context>,
     device: Arc<Device>,
-    bits: cl_command_queue_properties,
     properties: Properties<cl_queue_properties>,
 }
 
@@ -59,12 +58,14 @@ impl Queue {
     ) -> Created<Queue> {
         require(bits & !(QUEUE_PROPERTIES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT) == 0, CL_INVALID_VALUE)?;
         require(bits & !QUEUE_PROPERTIES == 0, CL_INVALID_QUEUE_PROPERTIES)?;
-        let options = QueueOptions {
-            out_of_order: bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
-            profiling: bits & CL_QUEUE_PROFILING_ENABLE != 0,
-        };
-        let inner = runtime::Queue::new(&context.inner, device.0, options)?;
-        Ok(Object::new(QueueState { inner, context: context.share(), device: device.share(), bits, properties }))
+        let inner = runtime::Queue::new(&context.inner, device.0, options(bits))?;
+        Ok(Object::new(QueueState { inner, context: context.share(), device: device.share(), properties }))
+    }
+
+    fn bits(&self) -> cl_command_queue_properties {
+        let QueueOptions { out_of_order, profiling } = self.inner.options();
+        u64::from(out_of_order) * CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+            + u64::from(profiling) * CL_QUEUE_PROFILING_ENABLE
     }
 
     pub fn enqueue(&self, ty: cl_command_type, command: Command, order: Order) -> Result<()> {
@@ -88,6 +89,13 @@ impl Queue {
     }
 }
 
+fn options(bits: cl_command_queue_properties) -> QueueOptions {
+    QueueOptions {
+        out_of_order: bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+        profiling: bits & CL_QUEUE_PROFILING_ENABLE != 0,
+    }
+}
+
 api!(
     fn clCreateCommandQueue(context: &Context, device: &Device, bits: cl_command_queue_properties) -> Created<Queue> {
         Queue::create(context, device, bits, Properties::default())
@@ -108,7 +116,7 @@ api!(
             CL_QUEUE_CONTEXT => reply.handle(&queue.context),
             CL_QUEUE_DEVICE => reply.handle(&queue.device),
             CL_QUEUE_REFERENCE_COUNT => reply.uint(queue.reference_count()),
-            CL_QUEUE_PROPERTIES => reply.ulong(queue.bits),
+            CL_QUEUE_PROPERTIES => reply.ulong(queue.bits()),
             CL_QUEUE_PROPERTIES_ARRAY => reply.array(queue.properties.as_given()),
             CL_QUEUE_DEVICE_DEFAULT => reply.optional_handle(None::<&Queue>),
             CL_QUEUE_SIZE => Err(Code(CL_INVALID_COMMAND_QUEUE)),
@@ -116,7 +124,6 @@ api!(
         }
     }
 
-    /// OpenCL 1.1 withdrew this call, as unsafe among threads. It succeeds only if it would change nothing.
     fn clSetCommandQueueProperty(
         queue: &Queue,
         bits: cl_command_queue_properties,
@@ -124,8 +131,10 @@ api!(
         old: Out<cl_command_queue_properties>,
     ) -> Result<()> {
         require(bits & !QUEUE_PROPERTIES == 0, CL_INVALID_VALUE)?;
-        old.set(queue.bits);
-        require(queue.bits & bits == if enable { bits } else { 0 }, CL_INVALID_QUEUE_PROPERTIES)
+        let before = queue.bits();
+        old.set(before);
+        queue.inner.set_options(options(if enable { before | bits } else { before & !bits }));
+        Ok(())
     }
 
     /// A command starts as soon as it can, unasked.

@@ -27,14 +27,14 @@ pub struct QueueOptions {
 pub struct Queue {
     context: Arc<Context>,
     device: &'static Device,
-    options: QueueOptions,
     /// Held while a command runs at once, which orders it against other threads' commands at no further cost.
     waiting: Mutex<Waiting>,
 }
 
-/// The commands that could not run at once, less those known to have finished since.
+/// The commands that could not run at once, less those known to have finished since, and the rules for later ones.
 #[derive(Default)]
 struct Waiting {
+    options: QueueOptions,
     /// The last that holds back all later commands. In an in-order queue every command does.
     barrier: Option<Arc<Event>>,
     others: VecDeque<Arc<Event>>,
@@ -45,7 +45,7 @@ impl Queue {
         if !context.has_device(device) {
             return Err(Error::ForeignDevice);
         }
-        Ok(Queue { context: context.clone(), device, options, waiting: Mutex::default() })
+        Ok(Queue { context: context.clone(), device, waiting: Mutex::new(Waiting { options, ..Waiting::default() }) })
     }
 
     pub fn device(&self) -> &'static Device {
@@ -53,7 +53,13 @@ impl Queue {
     }
 
     pub fn options(&self) -> QueueOptions {
-        self.options
+        self.waiting.lock().options
+    }
+
+    /// Waits for the commands so far, and runs later ones with other options.
+    pub fn set_options(&self, options: QueueOptions) {
+        self.finish();
+        self.waiting.lock().options = options;
     }
 
     /// Runs `command` once the events in `after` have finished, and fails it if one of them has failed.
@@ -61,15 +67,13 @@ impl Queue {
     /// The error of a command that runs at once is returned here, and that of any other through its event.
     pub fn enqueue(&self, command: Command, after: &[Arc<Event>]) -> Result<Arc<Event>> {
         command.check_limits(self.device)?;
-        let stamp = || if self.options.profiling { now() } else { 0 };
-        let enqueued = stamp();
         let waiting = self.waiting();
         if !waiting.lets_run(&command, after) {
             return Ok(self.defer(waiting, command, after));
         }
-        let started = stamp();
+        let started = waiting.options.profiling.then(now);
         self.run_at_once(waiting, &command)?;
-        let times = self.options.profiling.then(|| Times { enqueued, started, ended: now() });
+        let times = started.map(|started| Times { enqueued: started, started, ended: now() });
         Ok(Event::at(Stage::Finished, times))
     }
 
@@ -136,13 +140,13 @@ impl Queue {
 
     #[cold]
     fn defer(&self, mut waiting: MutexGuard<Waiting>, command: Command, after: &[Arc<Event>]) -> Arc<Event> {
-        let times = self.options.profiling.then(|| Times { enqueued: now(), ..Times::default() });
+        let times = waiting.options.profiling.then(|| Times { enqueued: now(), ..Times::default() });
         let event = Event::at(Stage::Submitted, times);
         let mut earlier = Vec::from_iter(waiting.barrier.clone());
         if command.waits_for_all(after) {
             earlier.extend(waiting.others.iter().cloned());
         }
-        if command.is_barrier() || !self.options.out_of_order {
+        if command.is_barrier() || !waiting.options.out_of_order {
             waiting.barrier = Some(event.clone());
         } else {
             waiting.others.push_back(event.clone());

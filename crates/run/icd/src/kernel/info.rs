@@ -44,6 +44,7 @@ api!(
 
     fn clGetKernelArgInfo(kernel: &Kernel, index: cl_uint, name: cl_kernel_arg_info, reply: Reply) -> Result<()> {
         let parameter = kernel.parameter(index)?;
+        require(kernel.program.has_argument_info(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
         let has = |qualifier| parameter.qualifiers.contains(qualifier);
         match name {
             CL_KERNEL_ARG_NAME => reply.string(&parameter.name),

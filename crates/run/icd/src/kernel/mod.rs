@@ -121,7 +121,6 @@ api!(
 
     fn clSetKernelArg(kernel: &Kernel, index: cl_uint, size: usize, value: *const c_void) -> Result<()> {
         let parameter = kernel.parameter(index)?;
-        let missing = |code| Code(if value.is_null() { CL_INVALID_ARG_VALUE } else { code });
         let slot = match parameter.kind {
             ArgumentKind::Value | ArgumentKind::Struct => {
                 require(size == parameter.size as usize, CL_INVALID_ARG_SIZE)?;
@@ -142,11 +141,11 @@ api!(
             },
             ArgumentKind::Sampler => {
                 // SAFETY: for a sampler, the application gives its handle.
-                let sampler: &Sampler = unsafe { object_in(size, value) }?.ok_or(missing(CL_INVALID_SAMPLER))?;
+                let sampler: &Sampler = unsafe { object_in(size, value) }?.ok_or(Code(CL_INVALID_SAMPLER))?;
                 Slot::Plain(Argument::Sampler(sampler.inner))
             }
             // SAFETY: for an image, the application gives its handle.
-            _ => kernel.image_slot(index, unsafe { object_in(size, value) }?.ok_or(missing(CL_INVALID_MEM_OBJECT))?)?,
+            _ => kernel.image_slot(index, unsafe { object_in(size, value) }?.ok_or(Code(CL_INVALID_ARG_VALUE))?)?,
         };
         kernel.slots.lock()[index as usize] = slot;
         Ok(())

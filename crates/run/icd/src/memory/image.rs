@@ -45,7 +45,7 @@ impl FromC for KnownFormat {
             let is_packed = (CL_UNORM_SHORT_565..=CL_UNORM_INT_101010).contains(&channel);
             (CL_R..=CL_ABGR).contains(&order)
                 && (CL_SNORM_INT8..=CL_UNORM_INT_101010_2).contains(&channel)
-                && is_packed == matches!(order, CL_RGB | CL_RGBx)
+                && is_packed == [CL_RGB, CL_RGBx].contains(&order)
         };
         format.filter(is_known).ok_or(Code(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))
     }

@@ -34,26 +34,18 @@ impl Program {
         *build = Build::new(CL_BUILD_IN_PROGRESS);
         drop(build);
 
-        let options = options.unwrap_or_default();
-        let mut build = Build { options: options.to_bytes().into(), ..Build::new(CL_BUILD_ERROR) };
-        let outcome = build.complete(Options::parse(&options.to_string_lossy()).and_then(make), failures);
+        let mut build =
+            Build { options: options.map(|text| text.to_string_lossy().into()), ..Build::new(CL_BUILD_ERROR) };
+        let outcome = match Options::parse(build.options.as_deref().unwrap_or_default()).and_then(make) {
+            Ok(compiled) => build.install(compiled).map(|()| build.status = CL_BUILD_SUCCESS),
+            Err(error) => {
+                build.log = error.to_string();
+                Err(Code(if matches!(error, Error::Options(_)) { failures.options } else { failures.program }))
+            }
+        };
         *self.build.lock() = build;
         notify.about(self.handle())();
         outcome
-    }
-}
-
-impl Build {
-    fn complete(&mut self, made: cruller_kernel::Result<Arc<Compiled>>, failures: Failures) -> Result<()> {
-        let compiled = made.map_err(|error| {
-            self.log = error.to_string();
-            Code(if matches!(error, Error::Options(_)) { failures.options } else { failures.program })
-        })?;
-        if compiled.form() == Form::Executable {
-            self.executable = Some(Arc::new(runtime::Program::load(&compiled).map_err(|_| Code(CL_OUT_OF_RESOURCES))?));
-        }
-        (self.status, self.log, self.compiled) = (CL_BUILD_SUCCESS, compiled.log().into(), Some(compiled));
-        Ok(())
     }
 }
 

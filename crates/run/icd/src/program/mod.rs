@@ -27,7 +27,7 @@ enum Origin {
 /// What came of the last build, compilation or link.
 struct Build {
     status: cl_build_status,
-    options: Vec<u8>,
+    options: Option<String>,
     log: String,
     compiled: Option<Arc<Compiled>>,
     /// Each kernel object holds a reference too.
@@ -36,7 +36,15 @@ struct Build {
 
 impl Build {
     fn new(status: cl_build_status) -> Build {
-        Build { status, options: Vec::new(), log: String::new(), compiled: None, executable: None }
+        Build { status, options: None, log: String::new(), compiled: None, executable: None }
+    }
+
+    fn install(&mut self, compiled: Arc<Compiled>) -> Result<()> {
+        if compiled.form() == Form::Executable {
+            self.executable = Some(Arc::new(runtime::Program::load(&compiled).map_err(|_| Code(CL_OUT_OF_RESOURCES))?));
+        }
+        (self.log, self.compiled) = (compiled.log().into(), Some(compiled));
+        Ok(())
     }
 }
 
@@ -49,13 +57,23 @@ impl Program {
     fn create(context: &Context, devices: &[&Device], origin: Origin) -> Created<Program> {
         check_devices(&context.devices, devices)?;
         let devices = if devices.is_empty() { context.devices.clone() } else { without_repeats(devices) };
-        let compiled = if let Origin::Binary(compiled) = &origin { Some(compiled.clone()) } else { None };
-        let build = Mutex::new(Build { compiled, ..Build::new(CL_BUILD_NONE) });
-        Ok(Object::new(ProgramState { context: context.share(), devices, origin, build }))
+        let mut build = Build::new(CL_BUILD_NONE);
+        // Some drivers let an application skip building a binary, so some applications do.
+        if let Origin::Binary(compiled) = &origin {
+            build.install(compiled.clone())?;
+        }
+        Ok(Object::new(ProgramState { context: context.share(), devices, origin, build: Mutex::new(build) }))
     }
 
     pub fn executable(&self) -> Result<Arc<runtime::Program>> {
         self.build.lock().executable.clone().ok_or(Code(CL_INVALID_PROGRAM_EXECUTABLE))
+    }
+
+    /// The specification withholds argument information unless it was asked for. Applications that give no options
+    /// at all get it from most drivers anyway.
+    pub fn has_argument_info(&self) -> bool {
+        let build = self.build.lock();
+        self.source().is_none() || build.options.as_ref().is_none_or(|options| options.contains("-cl-kernel-arg-info"))
     }
 
     fn compiled(&self) -> Option<Arc<Compiled>> {
@@ -149,7 +167,7 @@ api!(
         let build = program.build.lock();
         match name {
             CL_PROGRAM_BUILD_STATUS => reply.int(build.status),
-            CL_PROGRAM_BUILD_OPTIONS => reply.string(&build.options),
+            CL_PROGRAM_BUILD_OPTIONS => reply.string(build.options.as_deref().unwrap_or_default()),
             CL_PROGRAM_BUILD_LOG => reply.string(&build.log),
             CL_PROGRAM_BINARY_TYPE => reply.uint(match build.compiled.as_deref().map(Compiled::form) {
                 None => CL_PROGRAM_BINARY_TYPE_NONE,

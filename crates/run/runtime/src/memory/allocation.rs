@@ -12,6 +12,9 @@ use crate::{Error, Result};
 /// The alignment of every allocation: that of the widest type, `long16`.
 pub const ALIGNMENT: usize = 128;
 
+/// Real kernels stray a vector or two past their buffers, and get away with it on GPUs. This keeps the heap safe.
+const SLACK: usize = 128;
+
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Allocations from this size up would all start at the same offset in a page. Kernels walk their buffers in step, so
@@ -40,7 +43,7 @@ impl Allocation {
         let offset = (steps * STAGGER_STEP).next_multiple_of(alignment);
 
         let boundary = if size < HUGE_PAGE { alignment } else { alignment.max(HUGE_PAGE) };
-        let length = size.checked_add(boundary + offset).ok_or(Error::OutOfMemory)?;
+        let length = size.checked_add(boundary + offset + SLACK).ok_or(Error::OutOfMemory)?;
         let (base, block) = if size < HUGE_PAGE {
             let block = HeapBlock::new(length).ok_or(Error::OutOfMemory)?;
             (block.start.as_ptr(), Block::Heap { _block: block })

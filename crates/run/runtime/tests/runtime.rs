@@ -1,0 +1,88 @@
+//! What the Rust interface adds to what the driver's tests cover: the reference device, `printf` and large transfers.
+
+use std::sync::{Arc, Mutex};
+
+use cruller_runtime::{
+    ALIGNMENT, Argument, Buffer, Command, Context, Device, Error, Handler, NdRange, Pattern, Program, Queue,
+    QueueOptions,
+};
+
+#[derive(Clone, Default)]
+struct Output(Arc<Mutex<Vec<u8>>>);
+
+impl Handler for Output {
+    fn print(&self, text: &[u8]) {
+        self.0.lock().unwrap().extend(text);
+    }
+}
+
+fn queue(id: &str, output: &Output) -> Queue {
+    let device = Device::find(id).unwrap();
+    Queue::new(&Context::with_handler(&[device], output.clone()), device, QueueOptions::default()).unwrap()
+}
+
+fn run(queue: &Queue, source: &str, arguments: &[Argument], items: usize) -> Result<(), Error> {
+    queue.launch(&Program::build(source, "-cl-std=CL3.0")?.kernel("k")?, arguments, NdRange::new(&[items]))
+}
+
+#[test]
+fn the_reference_device_names_the_line_and_the_first_work_item_out_of_bounds() {
+    let source = "kernel void k(global int *counts) {\n  counts[get_global_id(0)] = 1;\n}";
+    let buffer = Buffer::new(4 * 1500).unwrap();
+    let fault = run(&queue("reference", &Output::default()), source, &[(&buffer).into()], 4096).unwrap_err();
+    let expected = "program.cl:2: work-item (1500, 0, 0): write of 4 bytes at offset 6000 is out of bounds of `counts`, \
+                    which has 6000 bytes";
+    assert_eq!(fault, Error::Fault(expected.into()));
+}
+
+#[test]
+fn printf_formats_as_c_does_and_vectors_too() {
+    let source = r#"kernel void k(int n) {
+        printf("%5d|%-4s|%#x|%c|%.2f|%e|%%|%v2hhu|%4.1v3hlf|%lu\n", -n, "ab", 255, 'z', 0.125f * n, 1234.5, (uchar2)(1, 200),
+               (float3)(1, 2, 3), -1L);
+    }"#;
+    for id in ["cpu", "reference"] {
+        let output = Output::default();
+        run(&queue(id, &output), source, &[Argument::value(3)], 1).unwrap();
+        let expected = "   -3|ab  |0xff|z|0.38|1.234500e+03|%|1,200| 1.0, 2.0, 3.0|18446744073709551615\n";
+        assert_eq!(str::from_utf8(&output.0.lock().unwrap()), Ok(expected), "{id}");
+    }
+}
+
+#[test]
+fn a_programs_variables_are_shared_by_its_devices() {
+    let source = "global int total = 5; kernel void k(global int *out) { *out = ++total; }";
+    let kernel = Program::build(source, "-cl-std=CL2.0").unwrap().kernel("k").unwrap();
+    let (buffer, mut result) = (Buffer::new(4).unwrap(), [0]);
+    for (id, expected) in [("cpu", 6), ("reference", 7), ("cpu", 8)] {
+        let queue = queue(id, &Output::default());
+        queue.launch(&kernel, &[(&buffer).into()], NdRange::new(&[1])).unwrap();
+        queue.read(&buffer, 0, &mut result).unwrap();
+        assert_eq!(result, [expected]);
+    }
+}
+
+#[test]
+fn fills_and_copies_of_every_size_touch_exactly_their_range() {
+    let queue = queue("cpu", &Output::default());
+    let pattern: [u8; 128] = std::array::from_fn(|index| index as u8 + 1);
+    for size in [128, 4096 + 128, (1 << 20) + 384, (33 << 20) + 640] {
+        let [first, second] = [(); 2].map(|()| Buffer::new(size + 100).unwrap());
+        assert!(first.addresses().start.is_multiple_of(ALIGNMENT));
+        queue.run(Command::fill(first.range(7, size).unwrap(), Pattern::new(&pattern).unwrap()).unwrap()).unwrap();
+        queue
+            .run(Command::copy(first.range(6, size + 2).unwrap(), second.range(33, size + 2).unwrap()).unwrap())
+            .unwrap();
+        let mut bytes = vec![0xff_u8; size + 100];
+        queue.read(&second, 0, &mut bytes).unwrap();
+        assert!(bytes[34..][..size].chunks(128).all(|chunk| chunk == pattern));
+        assert!(bytes[..34].iter().chain(&bytes[34 + size..]).all(|&byte| byte == 0));
+    }
+}
+
+#[test]
+fn a_failed_allocation_is_an_error() {
+    for size in [1 << 60, usize::MAX] {
+        assert_eq!(Buffer::new(size).err(), Some(Error::OutOfMemory));
+    }
+}
