@@ -53,6 +53,15 @@ impl ArgumentKind {
     pub fn is_image(self) -> bool {
         self >= Self::Image1d
     }
+
+    /// The axes of an image, not counting its layers.
+    pub fn image_dimensions(self) -> usize {
+        1 + usize::from(self >= Self::Image2d) + usize::from(self == Self::Image3d)
+    }
+
+    pub fn is_layered_image(self) -> bool {
+        matches!(self, Self::Image1dArray | Self::Image2dArray | Self::Image2dArrayDepth)
+    }
 }
 
 bitflags::bitflags! {
@@ -147,6 +156,8 @@ impl ImageField {
 /// The bits of a sampler, which are those of OpenCL C's `CLK_` constants.
 pub mod sampler {
     pub const NORMALIZED_COORDS: u32 = 1;
+    /// The bits that hold the addressing mode.
+    pub const ADDRESS_BITS: u32 = 14;
     pub const ADDRESS_NONE: u32 = 0;
     pub const ADDRESS_CLAMP_TO_EDGE: u32 = 2;
     pub const ADDRESS_CLAMP: u32 = 4;
