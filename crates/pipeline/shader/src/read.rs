@@ -2,15 +2,26 @@
 
 use std::path::Path;
 
+use cruller_front_glsl as glsl;
 use cruller_ir::Module;
 
 use crate::{Error, Options, Output, Stage};
 
 /// The shader's IR, and an output that holds its warnings and includes.
-pub fn read(name: &Path, _source: &[u8], options: &Options) -> Result<(Module, Output), Error> {
+pub fn read(name: &Path, source: &[u8], options: &Options) -> Result<(Module, Output), Error> {
     let extension = name.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-    let Some(_stage) = options.stage.or(Stage::from_name(extension)) else {
+    let Some(stage) = options.stage.or(Stage::from_name(extension)) else {
         return Err(Error::about(name, "the name does not tell the shader's stage"));
     };
-    Err(Error::about(name, "the GLSL front end is not built yet"))
+    let preprocessor = glsl::PreprocessorOptions {
+        defines: options.defines.clone(),
+        include_dirs: options.include_dirs.clone(),
+        ..Default::default()
+    };
+    let options = glsl::Options { vulkan: options.vulkan, preprocessor };
+    let glsl::Output { module, log, included } = glsl::compile(&name.to_string_lossy(), source, stage, &options);
+    match module {
+        Some(module) => Ok((module, Output { warnings: log, includes: included, ..Output::default() })),
+        None => Err(Error { log }),
+    }
 }

@@ -1,0 +1,204 @@
+//! Keywords, type names and reserved words, which differ from version to version.
+
+use cruller_ir::shader::{Dimension, ImageShape, Opaque, Qualifier, Texel};
+use cruller_ir::{Scalar, Type};
+
+use super::feature::*;
+use super::{Language, NEVER, any_of};
+
+/// What an identifier token means to the grammar.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Word {
+    Identifier,
+    Reserved,
+    Type(Type),
+    Storage(Storage),
+    Qualifier(Qualifier),
+    Bool(bool),
+    Break,
+    Case,
+    Const,
+    Continue,
+    Default,
+    Discard,
+    Do,
+    Else,
+    For,
+    If,
+    Layout,
+    Precision,
+    Return,
+    Struct,
+    Subroutine,
+    Switch,
+    While,
+}
+
+cruller_ir::keywords! {
+    pub enum Storage {
+        In = "in",
+        Out = "out",
+        InOut = "inout",
+        Attribute = "attribute",
+        Varying = "varying",
+        Uniform = "uniform",
+        Buffer = "buffer",
+        Shared = "shared",
+    }
+}
+
+impl Language {
+    pub fn classify(&self, text: &str) -> Word {
+        match self.entry(text) {
+            Some((word, needs, _)) if self.has(needs) => word,
+            Some((_, _, reserved)) if self.has(reserved) => Word::Reserved,
+            _ => Word::Identifier,
+        }
+    }
+
+    /// What this language lacks for `text` to be a keyword, if it is one in another.
+    pub fn missing_for(&self, text: &str) -> Option<Feature> {
+        self.entry(text).filter(|&(word, needs, _)| word != Word::Reserved && !self.has(needs)).map(|entry| entry.1)
+    }
+
+    /// A word, where it exists, and where it is at least reserved.
+    fn entry(&self, text: &str) -> Option<(Word, Feature, Feature)> {
+        const OLD_PRECISION: Feature = since(120, 100);
+        const ES_300: Feature = since(NEVER, 300);
+        let always = |word| (word, ALWAYS, ALWAYS);
+        let qualifier = || Qualifier::from_name(text).map_or(Word::Reserved, Word::Qualifier);
+        let storage = || Storage::from_name(text).map_or(Word::Reserved, Word::Storage);
+        let memory = IMAGES.or(BUFFER_BLOCKS.extensions);
+        Some(match text {
+            "void" => always(Word::Type(Type::Void)),
+            "true" | "false" => always(Word::Bool(text == "true")),
+            "break" => always(Word::Break),
+            "const" => always(Word::Const),
+            "continue" => always(Word::Continue),
+            "discard" => always(Word::Discard),
+            "do" => always(Word::Do),
+            "else" => always(Word::Else),
+            "for" => always(Word::For),
+            "if" => always(Word::If),
+            "return" => always(Word::Return),
+            "struct" => always(Word::Struct),
+            "while" => always(Word::While),
+            "switch" => (Word::Switch, GLSL_130, ALWAYS),
+            "default" => (Word::Default, GLSL_130, ALWAYS),
+            "case" => (Word::Case, GLSL_130, NOWHERE),
+            "layout" => (Word::Layout, LAYOUTS, NOWHERE),
+            "precision" => (Word::Precision, PRECISION, OLD_PRECISION),
+            "subroutine" => (Word::Subroutine, SUBROUTINES, since(400, 300)),
+
+            "in" | "out" | "inout" | "uniform" => always(storage()),
+            "attribute" | "varying" => (storage(), ALWAYS.until(NEVER, 300), ALWAYS),
+            "buffer" => (storage(), BUFFER_BLOCKS, NOWHERE),
+            "shared" => (storage(), COMPUTE, NOWHERE),
+
+            "lowp" | "mediump" | "highp" => (qualifier(), PRECISION, OLD_PRECISION),
+            "invariant" => (qualifier(), since(120, 100), NOWHERE),
+            "centroid" => (qualifier(), GLSL_120, NOWHERE),
+            "flat" => (qualifier(), GLSL_130, PRECISION),
+            "smooth" => (qualifier(), GLSL_130, NOWHERE),
+            "noperspective" => (qualifier(), desktop(130), ES_300),
+            "precise" => (qualifier(), GPU_SHADER5, since(400, 310)),
+            "sample" => (qualifier(), SAMPLE_INTERPOLATION, ES_300),
+            "patch" => (qualifier(), TESSELLATION, ES_300),
+            "volatile" => (qualifier(), memory, ALWAYS),
+            "coherent" | "restrict" | "readonly" | "writeonly" => (qualifier(), memory, ES_300),
+
+            "asm" | "cast" | "class" | "enum" | "extern" | "external" | "fixed" | "fvec2" | "fvec3" | "fvec4"
+            | "goto" | "half" | "hvec2" | "hvec3" | "hvec4" | "inline" | "input" | "interface" | "long"
+            | "namespace" | "noinline" | "output" | "public" | "sampler3DRect" | "short" | "sizeof" | "static"
+            | "template" | "this" | "typedef" | "union" | "unsigned" | "using" => always(Word::Reserved),
+            "packed" => (Word::Reserved, NOWHERE, if self.since(140, 300) { NOWHERE } else { ALWAYS }),
+            "row_major" => (Word::Reserved, NOWHERE, if self.version == 130 { ALWAYS } else { NOWHERE }),
+            "superp" => (Word::Reserved, NOWHERE, PRECISION),
+            "resource" => (Word::Reserved, NOWHERE, since(420, 300)),
+            "active" | "common" | "filter" | "partition" | "image1DShadow" | "image2DShadow" | "image1DArrayShadow"
+            | "image2DArrayShadow" => (Word::Reserved, NOWHERE, GLSL_130),
+            _ => return numeric_entry(text).or_else(|| self.opaque_entry(Opaque::from_name(text)?)),
+        })
+    }
+
+    fn opaque_entry(&self, opaque: Opaque) -> Option<(Word, Feature, Feature)> {
+        let (family, reserved) = match opaque {
+            Opaque::Combined(shape) => (ALWAYS, reserved_sampler(shape)),
+            Opaque::Image(_) => (IMAGES, GLSL_130),
+            Opaque::AtomicCounter => (ATOMIC_COUNTERS, since(420, 300)),
+            _ => (VULKAN, NOWHERE),
+        };
+        // An image of an old shape comes with the extension for images, whatever the version.
+        let shape = opaque.shape().filter(|_| self.is_es() || !matches!(opaque, Opaque::Image(_)));
+        let multisampled_image = matches!(opaque, Opaque::Image(shape) if shape.is_multisampled());
+        let needs = [family, if multisampled_image { DESKTOP } else { ALWAYS }].into_iter();
+        let missing = needs.chain(shape.into_iter().flat_map(shape_needs)).find(|&need| !self.has(need));
+        Some((Word::Type(Type::Opaque(opaque)), missing.unwrap_or(ALWAYS), reserved))
+    }
+}
+
+fn shape_needs(shape: ImageShape) -> [Feature; 3] {
+    let dimension = match shape.dimension {
+        Dimension::One => DESKTOP,
+        Dimension::Two if shape.is_shadow() => since(110, 300).or(any_of!(EXT_shadow_samplers)),
+        Dimension::Cube if shape.is_shadow() => GLSL_130,
+        Dimension::Two | Dimension::Cube => ALWAYS,
+        Dimension::Three => since(110, 300).or(any_of!(OES_texture_3D)),
+        Dimension::Rect if shape.texel != Texel::Float => desktop(140),
+        Dimension::Rect => RECTANGLES,
+        Dimension::Buffer => BUFFER_TEXTURES,
+        Dimension::External => only_with(any_of!(OES_EGL_image_external | OES_EGL_image_external_essl3)),
+    };
+    let layers = match (shape.is_multisampled(), shape.is_arrayed()) {
+        (true, true) => MULTISAMPLE_ARRAYS,
+        (true, false) => MULTISAMPLE,
+        (false, true) if shape.dimension == Dimension::Cube => CUBE_ARRAYS,
+        (false, true) => TEXTURE_ARRAYS,
+        (false, false) => ALWAYS,
+    };
+    [dimension, layers, if shape.texel == Texel::Float { ALWAYS } else { GLSL_130 }]
+}
+
+fn reserved_sampler(shape: ImageShape) -> Feature {
+    match shape.dimension {
+        Dimension::External => NOWHERE,
+        _ if shape.texel != Texel::Float || shape.is_arrayed() || shape.is_multisampled() => since(NEVER, 300),
+        Dimension::Buffer | Dimension::Cube => GLSL_130,
+        _ => ALWAYS,
+    }
+}
+
+fn numeric_entry(text: &str) -> Option<(Word, Feature, Feature)> {
+    let ty = numeric_type(text)?;
+    let (needs, reserved) = match ty {
+        Type::Number(Scalar::F64, _) => (DOUBLES, ALWAYS),
+        Type::Matrix { scalar: Scalar::F64, .. } => (DOUBLES, NOWHERE),
+        Type::Number(Scalar::U32, _) => (GLSL_130, NOWHERE),
+        Type::Matrix { .. } if text.contains('x') => (GLSL_120, NOWHERE),
+        _ => (ALWAYS, NOWHERE),
+    };
+    Some((Word::Type(ty), needs, reserved))
+}
+
+/// Each scalar's name, and the prefix of its vectors and matrices.
+pub const SCALARS: [(Scalar, &str, &str); 5] = [
+    (Scalar::F32, "float", ""),
+    (Scalar::I32, "int", "i"),
+    (Scalar::U32, "uint", "u"),
+    (Scalar::Bool, "bool", "b"),
+    (Scalar::F64, "double", "d"),
+];
+
+/// The scalar, vector or matrix that some version spells this way.
+pub fn numeric_type(text: &str) -> Option<Type> {
+    SCALARS.iter().find_map(|&(scalar, name, prefix)| {
+        let matrix = |columns, rows| scalar.is_float().then_some(Type::Matrix { scalar, columns, rows });
+        match *text.strip_prefix(prefix).unwrap_or("").as_bytes() {
+            _ if text == name => Some(scalar.into()),
+            [b'v', b'e', b'c', lanes @ b'2'..=b'4'] => Some(Type::Number(scalar, lanes - b'0')),
+            [b'm', b'a', b't', size @ b'2'..=b'4'] => matrix(size - b'0', size - b'0'),
+            [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4'] => matrix(columns - b'0', rows - b'0'),
+            _ => None,
+        }
+    })
+}
