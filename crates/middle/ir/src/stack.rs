@@ -1,25 +1,32 @@
 //! Room for recursion. Front ends limit nesting, and passes recurse that deep, whatever stack the caller has.
 
 use std::cell::Cell;
-use std::{panic, thread};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Mutex;
+
+use corosensei::stack::DefaultStack;
 
 /// Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 256 << 20;
+
+/// Mapping a stack and faulting its pages in would take as long as a small build, so a few are kept.
+static SPARE: [Mutex<Option<DefaultStack>>; 4] = [const { Mutex::new(None) }; _];
 
 thread_local! {
     static IS_LARGE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work` on a thread with a large stack, or right here if this is one. A panic passes to the caller.
-pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+/// Runs `work` on this thread, switched to a large stack unless it is on one. A panic passes to the caller.
+pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
     if IS_LARGE.get() {
         return work();
     }
-    thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
-            IS_LARGE.set(true);
-            work()
-        });
-        thread.expect("the system has room for a thread").join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })
+    let (mut spare, mut own) = (SPARE.iter().find_map(|spare| spare.try_lock().ok()), None);
+    let stack = spare.as_deref_mut().unwrap_or(&mut own);
+    let stack = stack.get_or_insert_with(|| DefaultStack::new(STACK_BYTES).expect("the system has room for a stack"));
+    IS_LARGE.set(true);
+    let outcome = corosensei::on_stack(stack, || panic::catch_unwind(AssertUnwindSafe(work)));
+    IS_LARGE.set(false);
+    drop(spare);
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
+use crate::in_default_float_state;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Each holds a log for the user.
@@ -30,10 +32,11 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Runs part of the compiler on a stack that is large enough for it, and turns a panic into an error.
-pub fn guarded<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(|| cruller_ir::on_large_stack(work))).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        Err(Error::Internal(text.or(payload.downcast_ref().copied()).unwrap_or("no message").into()))
-    })
+/// Runs part of the compiler with the stack and floating-point state that it needs, and turns a panic into an error.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(|| in_default_float_state(|| cruller_ir::on_large_stack(work))))
+        .unwrap_or_else(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            Err(Error::Internal(text.or(payload.downcast_ref().copied()).unwrap_or("no message").into()))
+        })
 }

@@ -11,11 +11,12 @@
 //! ```
 //!
 //! Building runs only the front end. A device optimises a kernel and makes its code when it is first launched.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod binary;
 mod compiled;
 mod error;
+mod float_state;
 mod link;
 mod options;
 mod source;
@@ -23,5 +24,6 @@ mod source;
 pub use compiled::{Compiled, Form};
 pub use cruller_opencl_c::{EXTENSIONS, FEATURES, Version};
 pub use error::{Error, Result, guarded};
+pub use float_state::in_default_float_state;
 pub use options::{Flags, Options};
 pub use source::{Language, Source};

@@ -57,7 +57,8 @@ impl Backend for Reference {
             }
             let mut machine = Machine::new(&program);
             let arguments = bind(&mut machine, launch);
-            if let Err(fault) = machine.run_groups(&arguments, &range, groups.start as u64..groups.end as u64) {
+            let run = || machine.run_groups(&arguments, &range, groups.start as u64..groups.end as u64);
+            if let Err(fault) = cruller_kernel::in_default_float_state(run) {
                 let mut first_fault = first_fault.lock();
                 if comes_first(&first_fault) {
                     *first_fault = Some((groups.start, fault));
