@@ -1,0 +1,150 @@
+//! Gathers and scatters. Where there is no instruction for one, its lanes go one at a time.
+
+use cruller_ir::{Op, Scalar, Value};
+use smallvec::SmallVec;
+
+use super::write::by_width;
+use super::{Operand, Selector};
+use crate::machine::{Address, Condition, Inst, Kind, Reg, Size};
+use crate::opcode::*;
+
+/// An address for each lane of a mask.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes {
+    /// With the scale, but no index.
+    base: Address,
+    indices: Operand,
+    mask: Operand,
+}
+
+impl Selector<'_> {
+    pub(super) fn lane_addresses(&mut self, pointer: Value, indices: Value, scale: u8, mask: Value) -> Lanes {
+        let node = &self.function[indices];
+        let indices = self.operand(if node.op == Op::SExt && !self.function.ty(node.args[0]).is_bool() {
+            node.args[0]
+        } else {
+            indices
+        });
+        let base = self.base_address(pointer).indexed(Reg::NONE, scale);
+        Lanes { base, indices: self.widen(Op::SExt, indices), mask: self.operand(mask) }
+    }
+
+    pub(super) fn consecutive(&mut self, address: Address, scalar: Scalar, mask: Operand) -> Lanes {
+        let base = Address::pointer(self.load_address(Scalar::I64, address).reg());
+        Lanes { base: base.indexed(Reg::NONE, scalar.bytes() as u8), indices: self.iota(), mask }
+    }
+
+    fn is_whole(&self, lanes: Lanes) -> bool {
+        self.bits_of(lanes.mask) == Some(1)
+    }
+
+    /// The registers of indices and of masks, for each instruction that it takes to move data of this type.
+    fn pieces(&mut self, lanes: Lanes, data: Operand) -> SmallVec<[(Address, Reg); 2]> {
+        let Lanes { base, indices, mask } = lanes;
+        let at = |index| Address { index, ..base };
+        if !data.is_wide() && !indices.is_wide() {
+            return [(at(indices.reg()), mask.reg())].into_iter().collect();
+        }
+        let upper = if indices.is_wide() { indices.regs[1] } else { self.upper_half(indices.reg()) };
+        let masks = if data.is_wide() || self.is_avx512() || self.is_whole(lanes) {
+            self.halves(mask)
+        } else {
+            [mask.reg(), self.upper_half(mask.reg())]
+        };
+        [(at(indices.reg()), masks[0]), (at(upper), masks[1])].into()
+    }
+
+    pub(super) fn gather(&mut self, scalar: Scalar, lanes: Lanes) -> Operand {
+        let zero = self.constant(scalar, true, 0);
+        if scalar.bits() < 32 {
+            return self.gather_by_lane(zero, lanes);
+        }
+        let opcode = by_width(zero, [PGATHERDD, PGATHERDQ]).plus(lanes.indices.is_wide().into());
+        let mut parts = [Reg::NONE; 2];
+        for (part, (address, mask)) in parts.iter_mut().zip(self.pieces(lanes, zero)) {
+            // The instruction clears its mask, and wants three different registers.
+            let (mask, initial) = (self.copy(mask), self.copy(zero.reg()));
+            *part = self.make(Kind::Vector, Inst::op(opcode, self.full()).tied(initial).at(address).masked(mask));
+        }
+        if parts[1].is_some() && !zero.is_wide() {
+            zero.map(|_| self.join_halves(parts))
+        } else {
+            Operand::pair(scalar, parts)
+        }
+    }
+
+    pub(super) fn scatter(&mut self, lanes: Lanes, data: Operand) {
+        if !self.is_avx512() || data.scalar.bits() < 32 {
+            return self.scatter_by_lane(lanes, data);
+        }
+        let opcode = by_width(data, [PSCATTERDD, PSCATTERDQ]).plus(lanes.indices.is_wide().into());
+        for (part, (address, mask)) in self.pieces(lanes, data).into_iter().enumerate() {
+            let reg = if part < data.parts() { data.regs[part] } else { self.upper_half(data.reg()) };
+            let mask = self.copy(mask);
+            self.put(Inst::op(opcode, Size::Zmm).a(reg).at(address).masked(mask));
+        }
+    }
+
+    fn gather_by_lane(&mut self, zero: Operand, lanes: Lanes) -> Operand {
+        if self.is_whole(lanes) {
+            let mut loaded = SmallVec::<[Operand; 16]>::new();
+            self.each_lane(lanes, |this, address, _| loaded.push(this.load(zero.scalar, false, address)));
+            return self.construct_vector(&loaded);
+        }
+        let result = self.park(zero, 1);
+        self.each_lane(lanes, |this, address, lane| {
+            let element = this.load(zero.scalar, false, address);
+            this.store(lane.of(result), element);
+        });
+        self.load(Scalar::I32, true, result).as_type(zero.scalar)
+    }
+
+    fn scatter_by_lane(&mut self, lanes: Lanes, data: Operand) {
+        let source = self.park(data, 1);
+        let scalar = Scalar::int(data.scalar.bits()).expect("memory holds no bool");
+        self.each_lane(lanes, |this, address, lane| {
+            let element = this.load(scalar, false, lane.of(source));
+            this.store(address, element);
+        });
+    }
+
+    /// Writes code for each lane of the mask, the lowest first: in a row if that is all of them, and otherwise as a loop.
+    fn each_lane(&mut self, lanes: Lanes, mut access: impl FnMut(&mut Self, Address, Lane)) {
+        let indices = self.park(lanes.indices, 0);
+        let mut visit = |this: &mut Self, lane: Lane| {
+            let opcode = if lanes.indices.is_wide() { MOV } else { MOVSXD };
+            let index = this.make(Kind::General, Inst::op(opcode, Size::Qword).at(lane.of(indices)));
+            access(this, Address { index, ..lanes.base }, lane);
+        };
+        if self.is_whole(lanes) {
+            return (0..self.isa.lanes()).for_each(|lane| visit(self, Lane::Fixed(lane.into())));
+        }
+        let (bits, end) = (self.mask_to_bits(lanes.mask), self.new_label(&[]));
+        let is_empty = !self.test(bits);
+        self.branch(is_empty, end, &[]);
+        self.repeat(bits.reg(), |this, left| {
+            let left = Operand::scalar(Scalar::I32, left);
+            let lowest = this.unary(Op::Ctz, left);
+            visit(this, Lane::Variable(lowest.reg()));
+            (this.make(Kind::General, Inst::op(BLSR, Size::Dword).b(left.reg())), Condition::EQUAL)
+        });
+        self.jump(end, &[]);
+        self.place(end);
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Lane {
+    Fixed(i32),
+    Variable(Reg),
+}
+
+impl Lane {
+    /// Its address in a parked vector.
+    fn of(self, vector: Address) -> Address {
+        match self {
+            Self::Fixed(lane) => vector.plus(lane * i32::from(vector.scale)),
+            Self::Variable(index) => Address { index, ..vector },
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Runs compiled code, and compares what it computes with the IR's own definition.
+//!
+//! Code for an instruction set that this processor lacks is only compiled and disassembled, and the run says so.
+
+mod generated;
+mod ops;
+mod quality;
+
+use std::io::Write;
+use std::mem::MaybeUninit;
+use std::sync::Once;
+
+use cruller_ir::{FunctionId, Module, text};
+use cruller_x86::{Executable, Isa, compile};
+
+/// Calls a function with the address of a copy of `memory`, and gives what that holds afterwards.
+fn run(module: &Module, entry: FunctionId, isa: Isa, memory: &[u8]) -> Option<Vec<u8>> {
+    cruller_ir::verify(module).unwrap_or_else(|error| panic!("{}\n{}", error.message, text::print(module)));
+    let code = compile(module, entry, isa);
+    if !isa.is_supported() {
+        static NOTICE: Once = Once::new();
+        NOTICE.call_once(|| drop(writeln!(std::io::stderr(), "note: this processor cannot run {}", isa.name())));
+        let listing = code.listing(module);
+        assert!(!listing.contains("(bad)"), "{listing}");
+        return None;
+    }
+    let executable = Executable::new(&code).unwrap();
+    let mut stack = Box::<[u8]>::new_uninit_slice(executable.stack_bytes());
+    stack.fill(MaybeUninit::new(0xa5));
+    let mut padded = vec![0; memory.len() + 64];
+    let start = padded.as_ptr().align_offset(64);
+    let copy = &mut padded[start..][..memory.len()];
+    copy.copy_from_slice(memory);
+    // SAFETY: the tests' programs stay inside their memory.
+    unsafe { executable.call([copy.as_mut_ptr() as u64, 0, 0, 0], &mut stack) };
+    Some(copy.to_vec())
+}
