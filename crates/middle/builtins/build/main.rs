@@ -14,7 +14,7 @@ use parse::Definition;
 use template::{Choice, Range};
 
 /// The length of a record in `overloads.bin`, in `u16`.
-const RECORD: usize = 10;
+const RECORD: usize = 11;
 
 struct Overload {
     exact: bool,

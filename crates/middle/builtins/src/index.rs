@@ -23,8 +23,8 @@ enum Form {
 // of each name in `SPELLINGS` and in `OVERLOADS`. Offsets need no relocation when the driver is loaded.
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 
-/// Ten little-endian `u16` each: definition, choice, number of parameters, result type and parameter types.
-static OVERLOADS: &[[u8; 20]] = include_bytes!(concat!(env!("OUT_DIR"), "/overloads.bin")).as_chunks().0;
+/// Eleven little-endian `u16` each: definition, choice, number of parameters, result type and parameter types.
+static OVERLOADS: &[[u8; 22]] = include_bytes!(concat!(env!("OUT_DIR"), "/overloads.bin")).as_chunks().0;
 
 fn spelling(&[start, end, ..]: &[u16; 4]) -> &'static str {
     &SPELLINGS[start.into()..end.into()]

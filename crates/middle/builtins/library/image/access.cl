@@ -16,11 +16,12 @@
 @set depths = image2d_depth_t image2d_array_depth_t
 @set accesses = read_only write_only read_write
 
+// SCALED follows a texel that was fetched to be used as it is.
 @table colours
-    COLOUR | LETTER
-    float4 | f
-    int4   | i
-    uint4  | ui
+    COLOUR | LETTER | SCALED
+    float4 | f      | * __image_unit(image)
+    int4   | i      | -
+    uint4  | ui     | -
 
 @each IMAGE = shapes, ACCESS = accesses
 
@@ -61,21 +62,23 @@ ulong get_image_array_size($ACCESS $ARRAY image) { return __op(image.depth, uint
 
 @each API = cl, IMAGE = shapes, ACCESS = read_only read_write, COLOUR = colours
 
-// A texel's channels in the order of memory. If `bordered`, those outside the image are zero, but a
-// depth there is 1.
+float __image_unit($ACCESS $IMAGE image) {
+    return __unit(get_image_channel_order(image), get_image_channel_data_type(image));
+}
+
+// A texel's channels in the order of memory, not yet multiplied by their unit. If `bordered`, those outside the image
+// are zero, but a depth there is 1.
 $COLOUR __fetch_$COLOUR($ACCESS $IMAGE image, int3 at, bool bordered) {
     uint order = get_image_channel_order(image), type = get_image_channel_data_type(image);
     uint shift = __texel_shift(order, type);
-    uint4 channels = (uint4)(order != $DEPTH ? 0 : type == $FLOAT ? as_uint(1.0f) : ~0u, 0, 0, 0);
-    if (!bordered || __is_inside(image, at)) {
-        global void *data = __op(image.data, global void *, image);
-        channels = __load_texel(data, __texel_index(image, at, shift), shift, __channel_shift(type));
-    }
-    return __decode_$COLOUR(channels, order, type);
+    uint4 words = (uint4)(order != $DEPTH ? 0 : type == $FLOAT ? as_uint(1.0f) : ~0u, 0, 0, 0);
+    if (!bordered || __is_inside(image, at))
+        words = __load_texel(__op(image.data, global void *, image), __texel_index(image, at, shift), shift);
+    return __decode_$COLOUR(__unpack(words, __channel_shift(type)), order, type);
 }
 
 $COLOUR __read_$COLOUR($ACCESS $IMAGE image, int$P p) {
-    return __to_colour(__fetch_$COLOUR(image, (int3)($AXES), (bool)1), (uint)get_image_channel_order(image));
+    return __to_colour(__fetch_$COLOUR(image, (int3)($AXES), (bool)1) $SCALED, (uint)get_image_channel_order(image));
 }
 
 @each IMAGE = shapes, ACCESS = write_only read_write, COLOUR = colours

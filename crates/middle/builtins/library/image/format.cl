@@ -31,8 +31,8 @@ uint __texel_shift(uint order, uint type) {
     return __channel_shift(type) + (four ? 2 : order == $RG || order == $RA);
 }
 
-// The channels of a texel in the order of memory, each in the high bits of a word. One load fetches them all.
-uint4 __load_texel(global void *data, int index, uint texel_shift, uint channel_shift) {
+// One load fetches all the channels of a texel.
+uint4 __load_texel(global void *data, int index, uint texel_shift) {
     uint4 words = 0;
     switch (texel_shift) {
     case 0: words.x = ((global uchar *)data)[index]; break;
@@ -41,11 +41,16 @@ uint4 __load_texel(global void *data, int index, uint texel_shift, uint channel_
     case 3: words.xy = __op(load.4, uint2, (global uint2 *)data + index); break;
     default: words = __op(load.4, uint4, (global uint4 *)data + index);
     }
+    return words;
+}
+
+// The channels of a texel in the order of memory, each in the high bits of a word.
+uint4 __unpack(uint4 words, uint channel_shift) {
     return channel_shift == 2 ? words : channel_shift == 1 ? words.xxyy << (uint4)(16, 0, 16, 0)
         : words.xxxx << (uint4)(24, 16, 8, 0);
 }
 
-// Stores channels that are in the low bits of their words.
+// Stores channels that are in the low bits of their words, whatever the high bits are.
 void __store_texel(global void *data, int index, uint texel_shift, uint channel_shift, uint4 channels) {
     uint bits = 8 << channel_shift;
     uint4 words = (channels & ~0u >> (32 - bits)) << (uint4)(0, 1, 2, 3) * bits;
@@ -67,18 +72,26 @@ uint4 __decode_uint4(uint4 channels, uint order, uint type) { return channels >>
 
 int4 __decode_int4(uint4 channels, uint order, uint type) { return as_int4(channels) >> __spare_bits(type); }
 
+// What a decoded channel of 1 stands for. A filter applies it to its weights, and so only once for all channels.
+float __unit(uint order, uint type) {
+    bool is_final = type >= $HALF_FLOAT || order == $SRGBA || order == $SBGRA;
+    return is_final ? 1 : 1 / __largest(type);
+}
+
+// The channel that stands for 1, in a normalised type.
+float __largest(uint type) { return ~0u >> (__spare_bits(type) + (type <= $SNORM_INT16)); }
+
+float __from_srgb(float x) { return x <= 0.04045f ? x * (1 / 12.92f) : __srgb_series(x); }
+
 float4 __decode_float4(uint4 channels, uint order, uint type) {
     uint spare = __spare_bits(type);
     if (type == $FLOAT) return as_float4(channels);
     if (type == $HALF_FLOAT) return convert_float4(as_half4(convert_ushort4(channels >> 16)));
-    if (type <= $SNORM_INT16)
-        return max(convert_float4(as_int4(channels) >> spare) * (1.0f / (0x7fffffff >> spare)), (float4)-1);
-    float4 value = convert_float4(as_int4(channels >> spare)) * (1.0f / (~0u >> spare));
-    if (order == $SRGBA || order == $SBGRA) {
-        float3 curve = (float3)(__srgb_series(value.x), __srgb_series(value.y), __srgb_series(value.z));
-        value.xyz = value.xyz <= 0.04045f ? value.xyz * (1 / 12.92f) : curve;
-    }
-    return value;
+    if (type <= $SNORM_INT16) return max(convert_float4(as_int4(channels) >> spare), (float4)-__largest(type));
+    float4 value = convert_float4(as_int4(channels >> spare));
+    if (order != $SRGBA && order != $SBGRA) return value;
+    value *= 1 / 255.0f;
+    return (float4)(__from_srgb(value.x), __from_srgb(value.y), __from_srgb(value.z), value.w);
 }
 
 uint4 __encode(uint4 value, uint type) { return min(value, (uint4)(~0u >> __spare_bits(type))); }
@@ -91,10 +104,10 @@ uint4 __encode(int4 value, uint type) {
 uint4 __encode(float4 value, uint type) {
     if (type == $FLOAT) return as_uint4(value);
     if (type == $HALF_FLOAT) return convert_uint4(as_ushort4(convert_half4(value)));
-    bool is_signed = type <= $SNORM_INT16;
-    float largest = ~0u >> (__spare_bits(type) + is_signed);
-    if (is_signed) value = value == value ? value : 0;
-    return as_uint4(convert_int4(rint(clamp(value * largest, (float4)(is_signed ? -largest - 1 : 0), (float4)largest))));
+    if (type <= $SNORM_INT16) value = value == value ? max(value, (float4)-1) : 0;
+    else value = value > 0 ? value : 0;
+    // The sum holds the rounded product in its low bits.
+    return as_uint4(fma(value < 1 ? value : 1, (float4)__largest(type), (float4)0x1.8p23f));
 }
 
 // From the order of memory to red, green, blue and alpha.

@@ -42,30 +42,32 @@ $COLOUR __sample_$COLOUR(read_only $IMAGE image, uint sampler, int3 p) {
     if ($DIMENSIONS > 1) at.y = __address(sampler, p.y, __op(image.height, int, image));
     if ($DIMENSIONS > 2) at.z = __address(sampler, p.z, depth);
     if ($LAYERED) at.z = min(max(p.z, 0), depth - 1);
-    return __to_colour(__fetch_$COLOUR(image, at, __is_bordered(sampler)), (uint)get_image_channel_order(image));
+    return __to_colour(__fetch_$COLOUR(image, at, __is_bordered(sampler)) $SCALED,
+        (uint)get_image_channel_order(image));
 }
 
-float4 __blend(float4 first, float4 second, int weight) {
-    return fma(second, (float4)as_float(weight), first * (1 - as_float(weight)));
+// Each of these adds to `sum` its texels, which share `weight` between them.
+
+float4 __filter_row(read_only $IMAGE image, int3 x, int y, int z, bool bordered, float weight, float4 sum) {
+    float second = as_float(x.s2) * weight;
+    sum = fma(__fetch_float4(image, (int3)(x.s0, y, z), bordered), (float4)(weight - second), sum);
+    return fma(__fetch_float4(image, (int3)(x.s1, y, z), bordered), (float4)second, sum);
 }
 
-float4 __filter_row(read_only $IMAGE image, int3 x, int y, int z, bool bordered) {
-    float4 left = __fetch_float4(image, (int3)(x.s0, y, z), bordered);
-    return __blend(left, __fetch_float4(image, (int3)(x.s1, y, z), bordered), x.s2);
-}
-
-float4 __filter_plane(read_only $IMAGE image, int3 x, int3 y, int z, bool bordered) {
-    float4 top = __filter_row(image, x, y.s0, z, bordered);
-    if ($DIMENSIONS == 1) return top;
-    return __blend(top, __filter_row(image, x, y.s1, z, bordered), y.s2);
+float4 __filter_plane(read_only $IMAGE image, int3 x, int3 y, int z, bool bordered, float weight, float4 sum) {
+    if ($DIMENSIONS == 1) return __filter_row(image, x, 0, z, bordered, weight, sum);
+    float second = as_float(y.s2) * weight;
+    sum = __filter_row(image, x, y.s0, z, bordered, weight - second, sum);
+    return __filter_row(image, x, y.s1, z, bordered, second, sum);
 }
 
 float4 __filter_float4(read_only $IMAGE image, uint sampler, int3 x, int3 y, int3 z) {
     bool bordered = __is_bordered(sampler);
-    if (!(sampler & $LINEAR)) return __fetch_float4(image, (int3)(x.s0, y.s0, z.s0), bordered);
-    float4 front = __filter_plane(image, x, y, z.s0, bordered);
-    if ($DIMENSIONS < 3) return front;
-    return __blend(front, __filter_plane(image, x, y, z.s1, bordered), z.s2);
+    float unit = __image_unit(image), second = as_float(z.s2) * unit;
+    if (!(sampler & $LINEAR)) return __fetch_float4(image, (int3)(x.s0, y.s0, z.s0), bordered) * unit;
+    if ($DIMENSIONS < 3) return __filter_plane(image, x, y, z.s0, bordered, unit, (float4)-0.0f);
+    float4 front = __filter_plane(image, x, y, z.s0, bordered, unit - second, (float4)-0.0f);
+    return __filter_plane(image, x, y, z.s1, bordered, second, front);
 }
 
 // Integers are never blended.
