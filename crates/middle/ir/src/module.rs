@@ -123,6 +123,11 @@ pub struct Names {
 }
 
 impl Names {
+    /// No name, if the text has not been interned.
+    pub fn find(&self, text: &str) -> Name {
+        self.ids.get(text).copied().unwrap_or_default()
+    }
+
     pub fn intern(&mut self, text: &str) -> Name {
         if text.is_empty() {
             return Name::NONE;

@@ -10,24 +10,29 @@
 #![forbid(unsafe_code)]
 
 mod context;
+mod counted;
 mod dead_code;
 mod edit;
 mod exits;
 mod extract;
 mod inline;
 mod lower;
+mod memory;
 mod pipeline;
 mod promote;
 mod rebuild;
 mod roots;
 pub mod runner;
 mod simplify;
+mod thread;
 mod unroll;
 
 pub use context::{KnownArgument, Launch, TargetDescription};
+pub use counted::CountedLoop;
 pub use dead_code::remove_dead_code;
 pub use extract::{KERNEL, extract};
 pub use pipeline::{optimize_kernel, optimize_shader};
 pub use promote::promote;
 pub use roots::{Origin, Roots};
 pub use simplify::{Simplifier, Style};
+pub use unroll::unroll_partly;

@@ -7,11 +7,13 @@ use crate::exits::{absorb_breaks, merge_returns};
 use crate::extract::prune;
 use crate::inline::Inliner;
 use crate::lower::{infer_spaces, lower_bulk_memory, lower_printf, scalarize, scalarize_signatures, widen};
+use crate::memory::{forward_accesses, hoist_accesses, localize_globals};
 use crate::promote::promote;
 use crate::rebuild::{Rewriter, rebuild};
 use crate::runner::{require, run, skips};
+use crate::thread::thread_branches;
 use crate::unroll::Unroller;
-use crate::{KERNEL, Launch, TargetDescription, remove_dead_code};
+use crate::{KERNEL, Launch, Style, TargetDescription, remove_dead_code};
 
 /// Passes feed each other, so they repeat while they find work, but no more often than this.
 const MOST_ROUNDS: usize = 8;
@@ -38,12 +40,24 @@ pub fn optimize_shader(module: &mut Module) {
     if roots.is_empty() {
         return;
     }
-    for id in inline_calls(module, &roots, target, launch) {
-        with_function(module, id, target, launch, improve);
+    for global in module.globals.values() {
+        // A global that becomes a variable keeps its name.
+        module.names.intern(&global.name);
+    }
+    inline_calls(module, &roots, target, launch);
+    prune(module, roots, module.globals.keys().collect());
+    for id in module.functions.keys() {
+        with_function(module, id, target, launch, |context @ Context { module, .. }, function| {
+            if module.functions.len() == 1 {
+                run("globals", module, function, |function| localize_globals(module, function));
+            }
+            if function.is_defined {
+                improve(context, function);
+            }
+        });
     }
     let is_interface = |&id: &_| module.types.space(module.globals[id].ty) != Some(Space::Private);
-    let interface = module.globals.keys().filter(is_interface).collect();
-    prune(module, roots, interface);
+    prune(module, module.functions.keys().collect(), module.globals.keys().filter(is_interface).collect());
 }
 
 /// Lends a function to passes that also read the rest of the module.
@@ -110,8 +124,19 @@ fn improve(context: Context, function: &mut Function) {
         let mut changed = is_restructured;
         run("dead-code", module, function, remove_dead_code);
         changed |= run("exits", module, function, absorb_breaks);
+        changed |= run("thread", module, function, thread_branches);
         changed |= run("spaces", module, function, |function| infer_spaces(module, function));
-        changed |= run("promote", module, function, |function| promote(module, function));
+        let is_promoted = run("promote", module, function, |function| promote(module, function));
+        changed |= is_promoted;
+        // Accesses are easier to compare once their addresses have been simplified.
+        if !is_promoted {
+            changed |= run("forward", module, function, |function| forward_accesses(module, function));
+            if context.target.style == Style::Machine
+                && run("hoist", module, function, |function| hoist_accesses(module, function))
+            {
+                changed |= run("promote", module, function, |function| promote(module, function)) | true;
+            }
+        }
         let mut unroller = (!skips("unroll")).then(|| Unroller::new(context, function));
         if !changed && !unroller.as_mut().is_some_and(|unroller| unroller.has_work(function)) {
             return;

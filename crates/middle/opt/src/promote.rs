@@ -20,6 +20,7 @@ use std::ops::Range;
 
 use cruller_ir::{Flags, Function, Label, Module, Name, Op, Region, Target, Type, Value};
 
+pub(crate) use self::paths::precision;
 use crate::edit::Editor;
 
 /// Returns whether it changed anything. What it leaves unused is for [`remove_dead_code`](crate::remove_dead_code).

@@ -28,6 +28,11 @@ pub(crate) trait Rewriter {
         false
     }
 
+    /// How many trips of a [counted loop](crate::CountedLoop) to run for each test of its counter.
+    fn batches(&self, _loop: Label) -> u32 {
+        1
+    }
+
     /// How many trips of a loop to write out. `constant` has the values from outside it that have turned out constant.
     fn unrolls(&mut self, _old: &Function, _node: Value, _constant: &dyn Fn(Value) -> Option<u64>) -> Option<u32> {
         None
@@ -60,6 +65,8 @@ struct Source<'a> {
     labels: Vec<Option<Label>>,
     /// For nodes that have none, as in library code.
     location: Location,
+    /// The guard of a loop, while it is known not to leave.
+    passed_guards: Vec<Value>,
 }
 
 impl Source<'_> {
@@ -73,7 +80,7 @@ impl Source<'_> {
 impl Rebuilder<'_> {
     fn body(&mut self, old: &Function, args: &[Value], location: Location) -> Exit {
         let (values, labels) = (vec![None; old.nodes.len()], vec![None; old.controls.len()]);
-        let mut source = Source { old, values, labels, location };
+        let mut source = Source { old, values, labels, location, passed_guards: Vec::new() };
         source.bind(old.params(), args);
         self.contents(&mut source, old.body)
     }
@@ -98,6 +105,7 @@ impl Rebuilder<'_> {
                     this.contents(source, old[label].regions[0])
                 }),
                 Op::Loop(label) => self.iteration(source, value, label, args),
+                Op::If(_) if source.passed_guards.contains(&value) => continue,
                 Op::If(label) => self.branch(source, label, args[0]),
                 Op::Switch(label) => self.switch(source, label, args[0]),
                 Op::Call(callee) if self.rewriter.inlines(callee) => {

@@ -15,6 +15,7 @@
 
 #[macro_use]
 mod pattern;
+mod addresses;
 mod bits;
 mod divide;
 mod parts;
@@ -29,6 +30,9 @@ use cruller_ir::{
 };
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
+use smallvec::{SmallVec, smallvec};
+
+use crate::counted::converse;
 
 /// What the simplified code is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +112,18 @@ impl Simplifier {
 
     /// Takes a scalar condition to have this value until the current region is closed.
     pub fn assume(&mut self, condition: Value, holds: bool) {
-        self.assumptions.push((self.current(), condition, holds));
+        let mut pending: SmallVec<[_; 4]> = smallvec![(condition, holds)];
+        for _ in 0..Self::ASSUMPTIONS / 2 {
+            let Some((condition, holds)) = pending.pop() else { break };
+            self.assumptions.push((self.current(), condition, holds));
+            match (self[condition].op, holds) {
+                (Op::And, true) | (Op::Or, false) => {
+                    pending.extend(self[condition].args.iter().map(|&arg| (arg, holds)))
+                }
+                (Op::Not, _) => pending.push((self[condition].args[0], !holds)),
+                _ => {}
+            }
+        }
     }
 
     /// The value of a condition that is constant or assumed.
@@ -116,8 +131,23 @@ impl Simplifier {
         match self[condition].op {
             Op::Const(bits) => Some(bits != 0),
             Op::Undef => Some(false),
-            _ => (self.assumptions.iter().rev().take(Self::ASSUMPTIONS))
-                .find_map(|&(_, assumed, holds)| (assumed == condition).then_some(holds)),
+            _ => self.assumptions.iter().rev().take(Self::ASSUMPTIONS).find_map(|&(_, assumed, holds)| {
+                (assumed == condition)
+                    .then_some(holds)
+                    .or_else(|| self.are_opposite(assumed, condition).then_some(!holds))
+            }),
+        }
+    }
+
+    fn are_opposite(&self, first: Value, second: Value) -> bool {
+        let (first, node) = ((first, &self[first]), &self[second]);
+        match (&first.1.args[..], &node.args[..]) {
+            (_, &[negated]) => node.op == Op::Not && negated == first.0,
+            (&[a, b], &[c, d]) => {
+                ((a, b) == (d, c) || (a, b) == (c, d) && node.op.is(Properties::COMMUTATIVE))
+                    && converse(first.1.op) == Some(node.op)
+            }
+            _ => false,
         }
     }
 
@@ -254,10 +284,40 @@ impl Simplifier {
             return Some(value);
         }
         match *args {
-            [a, b] if op.is(Properties::COMMUTATIVE) && !self.is_constant(b) => rules::apply(self, op, ty, &[b, a]),
+            [a, b] if op.is(Properties::COMMUTATIVE) => (!self.is_constant(b))
+                .then(|| rules::apply(self, op, ty, &[b, a]))
+                .flatten()
+                .or_else(|| self.group_invariants(op, a, b))
+                .or_else(|| self.group_invariants(op, b, a)),
+            [pointer, offset] if op == Op::PtrAdd => self.split_index(pointer, offset),
             _ if op.signature().is_none() => self.simplify_parts(op, ty, args),
             _ => None,
         }
+    }
+
+    /// Turns `(varying + a) + b` into `varying + (a + b)` if that takes one op out of the innermost loop.
+    fn group_invariants(&mut self, op: Op, inner: Value, b: Value) -> Option<Value> {
+        let outside = self.depths[*self.preheaders.last()?];
+        if self[inner].op != op || !op.is(Properties::ASSOCIATIVE) || self.style != Style::Machine || self.has_exited()
+        {
+            return None;
+        }
+        let varies = |value: Value| self.depth_of(value) > outside;
+        let (varying, a) = match self[inner].args[..] {
+            [varying, a] | [a, varying] if varies(varying) && !varies(a) => (varying, a),
+            _ => return None,
+        };
+        // A constant stays outermost, where it can become part of an address.
+        if varies(b) || self.is_constant(b) && op == Op::IAdd {
+            return None;
+        }
+        let invariant = self.binary(op, a, b);
+        Some(self.binary(op, varying, invariant))
+    }
+
+    /// How many regions are open down to the one that has a value.
+    fn depth_of(&self, value: Value) -> u32 {
+        self.facts.get(value.index()).map_or(1, |fact| self.depths[fact.home])
     }
 
     /// Finds a visible node of this form, or adds one.
@@ -299,8 +359,7 @@ impl Simplifier {
         if self.preheaders.is_empty() || !op.is_pure() || self.has_exited() {
             return self.current();
         }
-        let depth = |arg: &Value| self.facts.get(arg.index()).map_or(1, |fact| self.depths[fact.home]);
-        let deepest = args.iter().map(depth).max().unwrap_or(1);
+        let deepest = args.iter().map(|&arg| self.depth_of(arg)).max().unwrap_or(1);
         self.preheaders.iter().copied().find(|&region| self.depths[region] >= deepest).unwrap_or(self.current())
     }
 }

@@ -14,19 +14,36 @@
 mod indices;
 mod trips;
 
-use cruller_ir::{EntitySet, Function, Label, Op, Properties, Region, SecondaryMap, Unroll, Value};
+use cruller_ir::{EntitySet, Function, Label, Module, Op, Properties, Region, SecondaryMap, Unroll, Value};
 
 use self::trips::Simulator;
 use crate::context::Context;
 use crate::edit::contains;
 use crate::inline::weight;
-use crate::rebuild::Rewriter;
-use crate::{Style, TargetDescription};
+use crate::rebuild::{Rewriter, rebuild};
+use crate::{Launch, Style, TargetDescription, remove_dead_code};
 
 /// No loop with more trips is unrolled, even if nothing would be left of it.
 const MOST_TRIPS: u64 = 1024;
 /// How many loops of the largest size one pass may write out.
 const LARGE_LOOPS: u64 = 8;
+
+/// Makes each of these [counted loops](crate::CountedLoop) run several trips for each test of its counter, with a copy
+/// after it for the trips that are left over. A loop with no constant stride stays as it is.
+///
+/// The function, which must be optimised, is rebuilt, so all its values and labels change.
+pub fn unroll_partly(module: &Module, target: &TargetDescription, function: &mut Function, loops: &[(Label, u32)]) {
+    struct Batches<'a>(&'a [(Label, u32)]);
+
+    impl Rewriter for Batches<'_> {
+        fn batches(&self, label: Label) -> u32 {
+            self.0.iter().find(|chosen| chosen.0 == label).map_or(1, |chosen| chosen.1)
+        }
+    }
+
+    rebuild(Context { module, target, launch: Launch::ANY }, function, &mut Batches(loops));
+    remove_dead_code(function);
+}
 
 pub(crate) struct Unroller<'a> {
     target: &'a TargetDescription,

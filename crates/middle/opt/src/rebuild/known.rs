@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Rebuilder;
 use crate::KnownArgument;
+use crate::memory::split_offset;
 
 impl Rebuilder<'_> {
     /// What stands for each of the function's parameters.
@@ -63,10 +64,7 @@ impl Rebuilder<'_> {
 
     /// What a load from a constant global gives, at a constant offset.
     fn table_entry(&mut self, address: Value, ty: Type) -> Option<Value> {
-        let (base, offset) = match self.out[address].args[..] {
-            [base, offset] if self.out[address].op == Op::PtrAdd => (base, self.out.as_constant(offset)?),
-            _ => (address, 0),
-        };
+        let (base, offset) = split_offset(&self.out, address);
         let Op::Global(id) = self.out[base].op else { return None };
         let (module, end) = (self.context.module, offset.checked_add(ty.bytes().into())?);
         let (data, relocations) = match module[id].initializer.as_ref().filter(|_| end <= module[id].size)? {

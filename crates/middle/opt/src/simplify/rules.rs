@@ -175,11 +175,14 @@ rules! {
     FAdd(a, {-0.0}) => a;
     FAdd(a, 0.0) if s.may(Flags::FAST) => a; // -0 + 0 is +0
     FAdd(a, FNeg(b)) => FSub(a, b);
+    FAdd(FMul(a, b), c) if s.may_fuse() => Fma(a, b, c);
     FSub(a, 0.0) => a;
     FSub({-0.0}, a) => FNeg(a);
     FSub(0.0, a) if s.may(Flags::FAST) => FNeg(a);
     FSub(a, {a}) if s.may(Flags::FINITE) => 0.0; // inf - inf is NaN
     FSub(a, FNeg(b)) => FAdd(a, b);
+    FSub(FMul(a, b), c) if s.may_fuse() => Fma(a, b, FNeg(c));
+    FSub(c, FMul(a, b)) if s.may_fuse() => Fma(FNeg(a), b, c);
     FMul(a, 1.0) => a;
     FMul(a, {-1.0}) => FNeg(a);
     FMul(_, 0.0) if s.may(Flags::FAST | Flags::FINITE) => 0.0;
@@ -261,6 +264,7 @@ rules! {
     PtrToInt(IntToPtr(a)) => a;
     PtrToInt([c]) => [c];
     IntToPtr(PtrToInt(p)) if s.ty(p) == ty => p;
+    SpaceCast([c]) => [c];
     SpaceCast(SpaceCast(p)) if s.ty(p) == ty => p;
 }
 
@@ -292,6 +296,10 @@ impl Simplifier {
 
     fn may(&self, licence: Flags) -> bool {
         self.flags.contains(licence) && !self.flags.contains(Flags::PRECISE)
+    }
+
+    fn may_fuse(&self) -> bool {
+        self.machine() && self.may(Flags::FAST)
     }
 
     fn width(&self, value: Value) -> u32 {

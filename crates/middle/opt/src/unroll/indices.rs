@@ -2,8 +2,8 @@
 
 use cruller_ir::{EntitySet, Function, Label, Op, Properties, Region, SecondaryMap, Space, Target, Type, Types, Value};
 
-use super::trips::guard;
 use crate::Roots;
+use crate::counted::guard;
 use crate::edit::receivers;
 
 pub(super) fn indexing_loops(types: &Types, function: &Function) -> EntitySet<Label> {

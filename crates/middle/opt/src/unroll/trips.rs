@@ -2,8 +2,10 @@
 //!
 //! That needs no pattern, so it serves counters that double, count down, are floats or come in pairs.
 
-use cruller_ir::{EntityRef, Function, Op, Scalar, Target, Type, Value};
+use cruller_ir::{EntityRef, Function, Op, Scalar, Type, Value};
 use smallvec::SmallVec;
+
+use crate::counted::guard;
 
 pub(super) struct Count {
     /// The most times that the body is entered.
@@ -26,13 +28,6 @@ enum State {
 #[derive(Default)]
 pub(super) struct Simulator {
     states: Vec<State>,
-}
-
-/// For an `if` with just one arm that leaves, its condition and the value with which it does.
-pub(crate) fn guard(function: &Function, value: Value) -> Option<(Value, bool)> {
-    let Op::If(label) = function[value].op else { return None };
-    let leaves = |arm: usize| function[function[label].regions[arm]].exit.target != Target::Yield;
-    (leaves(0) != leaves(1)).then(|| (function[value].args[0], leaves(0)))
 }
 
 impl Simulator {

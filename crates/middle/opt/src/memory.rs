@@ -1,0 +1,11 @@
+//! Passes that remove and move loads and stores, and the alias analysis that they share.
+
+mod alias;
+mod forward;
+mod globals;
+mod hoist;
+
+pub(crate) use alias::split_offset;
+pub(crate) use forward::forward_accesses;
+pub(crate) use globals::localize_globals;
+pub(crate) use hoist::hoist_accesses;
