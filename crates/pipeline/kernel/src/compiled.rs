@@ -93,10 +93,12 @@ impl Compiled {
         binary::write(self.form, &self.units)
     }
 
+    /// Whether it can run, or must be linked first.
     pub fn form(&self) -> Form {
         self.form
     }
 
+    /// All its functions and variables.
     pub fn module(&self) -> &Arc<Module> {
         &self.module
     }

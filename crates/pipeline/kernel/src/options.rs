@@ -65,6 +65,7 @@ pub struct Options {
     pub preprocessor: cruller_syntax::Options,
     /// `-cl-std`
     pub version: Version,
+    /// The rest.
     pub flags: Flags,
 }
 

@@ -10,6 +10,7 @@ use crate::{Error, Options, Result};
 /// The discriminants are stored in program binaries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
+    /// Version 1.2, 2.0 or 3.0, as the options say.
     OpenClC = 0,
 }
 
@@ -20,9 +21,11 @@ impl Language {
 /// The text or bytes of one translation unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
+    /// Which front end reads it.
     pub language: Language,
     /// What messages call it. Quoted includes are looked for beside it.
     pub path: &'a str,
+    /// The contents, as a file would hold them.
     pub bytes: &'a [u8],
 }
 

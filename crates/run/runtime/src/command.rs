@@ -6,6 +6,7 @@ use crate::launch::{Arguments, Launch};
 use crate::memory::transfer;
 use crate::{Argument, Context, Device, Error, Event, Kernel, NdRange, Pattern, Region, Result};
 
+/// Work for a [`Queue`](crate::Queue). It keeps alive the kernel and the memory that it uses.
 pub struct Command(Action);
 
 // Most commands never leave the stack, where a box would cost more than the size does.
@@ -60,6 +61,7 @@ impl Command {
         }
     }
 
+    /// Repeats `pattern` along each row of `target`, which must hold it a whole number of times.
     pub fn fill(target: Region, pattern: Pattern) -> Result<Command> {
         let divides = target.layout().extent()[0].is_multiple_of(pattern.size());
         if divides { Ok(Command(Action::Fill { target, pattern })) } else { Err(Error::InvalidPattern) }

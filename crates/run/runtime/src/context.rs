@@ -27,6 +27,7 @@ struct DefaultHandler;
 
 impl Handler for DefaultHandler {}
 
+/// Devices that work together. Buffers, images and programs belong to no context, and can be used in any.
 pub struct Context {
     devices: Vec<&'static Device>,
     handler: Box<dyn Handler>,
@@ -45,14 +46,17 @@ impl Context {
         Context::with_handler(devices, DefaultHandler)
     }
 
+    /// A context whose `printf` output and errors go to `handler`.
     pub fn with_handler(devices: &[&'static Device], handler: impl Handler + 'static) -> Arc<Context> {
         Arc::new(Context { devices: devices.to_vec(), handler: Box::new(handler), shared: RwLock::default() })
     }
 
+    /// In the order in which they were given.
     pub fn devices(&self) -> &[&'static Device] {
         &self.devices
     }
 
+    /// Whether a queue of this context can run on `device`.
     pub fn has_device(&self, device: &Device) -> bool {
         self.devices.iter().any(|&ours| ptr::eq(ours, device))
     }

@@ -18,6 +18,7 @@ pub struct Device {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
+    /// Whether OpenCL lists it as a GPU rather than as a CPU.
     pub is_gpu: bool,
     /// Work-items in a group, along one dimension or in all.
     pub group_size: usize,
@@ -76,6 +77,7 @@ impl Device {
         self.backend.name()
     }
 
+    /// The most that a launch may ask of it.
     pub fn limits(&self) -> Limits {
         self.backend.limits()
     }
@@ -85,6 +87,7 @@ impl Device {
         cpu::Pool::global().threads()
     }
 
+    /// The work-items in every sub-group but, perhaps, the last of a group.
     pub fn sub_group_size(&self) -> usize {
         self.backend.sub_group_size()
     }

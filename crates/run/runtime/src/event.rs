@@ -18,6 +18,7 @@ pub fn now() -> u64 {
 pub enum Stage {
     /// It waits for other events.
     Submitted,
+    /// A thread is running it.
     Running,
     /// It has succeeded or failed.
     Finished,
@@ -63,6 +64,7 @@ impl Event {
         state.outcome.clone().map(|()| state.stage)
     }
 
+    /// Whether it has succeeded or failed.
     pub fn is_finished(&self) -> bool {
         self.state.lock().stage == Stage::Finished
     }

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 pub struct DropHooks(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
 
 impl DropHooks {
+    /// Adds a function, which will run before those added earlier.
     pub fn push(&self, hook: impl FnOnce() + Send + 'static) {
         self.0.lock().push(Box::new(hook));
     }

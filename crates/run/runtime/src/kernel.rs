@@ -37,6 +37,7 @@ impl Kernel {
         Kernel { module, function, globals, needs_uniform_groups, needs, cpu_variants }
     }
 
+    /// Its name in the source.
     pub fn name(&self) -> &str {
         &self.module[self.function].name
     }

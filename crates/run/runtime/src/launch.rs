@@ -16,22 +16,30 @@ use crate::{Buffer, Context, Device, Error, Image, Kernel, Result, Sampler};
 pub enum Argument {
     /// The bytes of a scalar, vector or struct.
     Value(SmallVec<[u8; 16]>),
+    /// A global or constant pointer to the start of a buffer.
     Buffer(Arc<Buffer>),
     /// See [`Context::pointer_argument`].
     Pointer {
+        /// Where it points.
         address: usize,
+        /// The shared allocation that it points into, if any.
         within: Option<Arc<Buffer>>,
+        /// Whether the host may use that while the kernel runs.
         concurrent: bool,
     },
     /// This many bytes of local memory for each group.
     Local(usize),
+    /// An image of the kind that the parameter declares.
     Image(Arc<Image>),
+    /// A `sampler_t`.
     Sampler(Sampler),
 }
 
+/// One for each of a kernel's parameters. Most lists need no allocation.
 pub type Arguments = SmallVec<[Argument; 12]>;
 
 impl Argument {
+    /// A null pointer.
     pub const NULL: Argument = Argument::Pointer { address: 0, within: None, concurrent: false };
 
     /// A scalar, a vector (as an array; three elements take the room of four) or a struct.
@@ -68,6 +76,7 @@ impl NdRange {
         NdRange { dimensions: global.len(), offset: [0; 3], global: padded(global, 1), local: None }
     }
 
+    /// Sets the size of a group.
     pub fn with_local(self, local: &[usize]) -> NdRange {
         NdRange { local: Some(padded(local, 1)), ..self }
     }

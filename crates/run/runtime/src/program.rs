@@ -35,6 +35,7 @@ impl Program {
         &self.kernels
     }
 
+    /// The kernel with this name.
     pub fn kernel(&self, name: &str) -> Result<Arc<Kernel>> {
         self.kernels.iter().find(|kernel| kernel.name() == name).cloned().ok_or(Error::NoSuchKernel)
     }

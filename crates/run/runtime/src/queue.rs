@@ -15,6 +15,7 @@ use crate::event::now;
 use crate::{Argument, Buffer, Command, Context, Device, Error, Event, Kernel, Layout, NdRange, Region, Result};
 use crate::{Stage, Times};
 
+/// How a queue behaves. The default runs commands in order, and does not time them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct QueueOptions {
     /// Commands wait only for the events that they name, and for barriers.
@@ -41,6 +42,7 @@ struct Waiting {
 }
 
 impl Queue {
+    /// A queue for one of the devices of `context`.
     pub fn new(context: &Arc<Context>, device: &'static Device, options: QueueOptions) -> Result<Queue> {
         if !context.has_device(device) {
             return Err(Error::ForeignDevice);
@@ -48,10 +50,12 @@ impl Queue {
         Ok(Queue { context: context.clone(), device, waiting: Mutex::new(Waiting { options, ..Waiting::default() }) })
     }
 
+    /// Where its kernels run.
     pub fn device(&self) -> &'static Device {
         self.device
     }
 
+    /// Those that later commands will run with.
     pub fn options(&self) -> QueueOptions {
         self.waiting.lock().options
     }

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 
+/// The processor, as the system describes it.
 pub struct Hardware {
+    /// Its name, or else its architecture's.
     pub model: String,
     /// Zero if the system does not say.
     pub megahertz: u32,

@@ -65,6 +65,7 @@ impl Buffer {
         Arc::new(Buffer { address, size, hooks: DropHooks::default(), _backing: backing })
     }
 
+    /// In bytes.
     pub fn size(&self) -> usize {
         self.size
     }

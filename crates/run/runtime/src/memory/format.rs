@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{ImageKind, Pattern};
 use crate::Result;
 
+/// Which components a texel has, in the order in which they lie in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum ChannelOrder {
@@ -21,6 +22,7 @@ pub enum ChannelOrder {
     Srgba = 0x10C1,
 }
 
+/// How each component is stored. A kernel sees `Unorm` as 0 to 1, and `Snorm` as -1 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum ChannelType {
@@ -38,6 +40,7 @@ pub enum ChannelType {
     Float = 0x10DE,
 }
 
+/// What a texel is made of. [`Format::supported`] lists the valid pairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     pub order: ChannelOrder,
@@ -79,6 +82,7 @@ impl Format {
         self.order != Srgba
     }
 
+    /// In bytes.
     pub fn texel_size(self) -> usize {
         self.order.components().len() * self.channel.size()
     }

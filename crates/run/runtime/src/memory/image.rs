@@ -20,6 +20,7 @@ pub enum ImageKind {
 }
 
 impl ImageKind {
+    /// The most texels or layers along each axis.
     pub const fn max_size(self) -> [usize; 3] {
         const SIDE: usize = 16384;
         const LAYERS: usize = 2048;
@@ -60,6 +61,7 @@ impl ImageKind {
     }
 }
 
+/// Texels that kernels read and write through OpenCL C's image functions.
 pub struct Image {
     kind: ImageKind,
     format: Format,
@@ -105,18 +107,22 @@ impl Image {
         Ok(Arc::new(Image { kind, format, size, layout, buffer, descriptor }))
     }
 
+    /// How many dimensions it has, and whether it is an array.
     pub fn kind(&self) -> ImageKind {
         self.kind
     }
 
+    /// What its texels are made of.
     pub fn format(&self) -> Format {
         self.format
     }
 
+    /// Texels or layers along each axis.
     pub fn size(&self) -> [usize; 3] {
         self.size
     }
 
+    /// Where its rows and slices lie in [`Image::buffer`].
     pub fn layout(&self) -> Layout {
         self.layout
     }

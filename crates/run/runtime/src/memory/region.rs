@@ -37,14 +37,17 @@ impl Layout {
         Layout { extent: self.extent, row_pitch: self.extent[0], slice_pitch: self.extent[0] * self.extent[1] }
     }
 
+    /// Bytes in a row, rows in a slice, and slices.
     pub fn extent(&self) -> [usize; 3] {
         self.extent
     }
 
+    /// Bytes from the start of one row to the start of the next.
     pub fn row_pitch(&self) -> usize {
         self.row_pitch
     }
 
+    /// Bytes from the start of one slice to the start of the next.
     pub fn slice_pitch(&self) -> usize {
         self.slice_pitch
     }
@@ -98,6 +101,7 @@ impl Region {
         self.address
     }
 
+    /// Its shape.
     pub fn layout(&self) -> Layout {
         self.layout
     }

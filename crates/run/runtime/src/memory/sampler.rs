@@ -2,6 +2,7 @@
 
 use cruller_ir::kernel::sampler;
 
+/// How a kernel reads an image.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sampler {
     /// Coordinates run from 0 to 1 rather than to the image's size.
@@ -16,19 +17,25 @@ pub struct Sampler {
 pub enum Addressing {
     /// The kernel promises that there are none.
     None = sampler::ADDRESS_NONE,
+    /// The nearest texel.
     ClampToEdge = sampler::ADDRESS_CLAMP_TO_EDGE,
     /// The border colour.
     #[default]
     Clamp = sampler::ADDRESS_CLAMP,
+    /// The image again. Needs normalised coordinates.
     Repeat = sampler::ADDRESS_REPEAT,
+    /// The image again, flipped each time. Needs normalised coordinates.
     MirroredRepeat = sampler::ADDRESS_MIRRORED_REPEAT,
 }
 
+/// What a coordinate between texels reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Filter {
+    /// The texel that it falls in.
     #[default]
     Nearest = sampler::FILTER_NEAREST,
+    /// A weighted mean of its neighbours.
     Linear = sampler::FILTER_LINEAR,
 }
 

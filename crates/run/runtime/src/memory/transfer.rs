@@ -25,6 +25,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// The size of the widest type, `long16`.
     pub const MAX_SIZE: usize = MAX_PATTERN;
 
     /// The length must be a power of two up to [`Pattern::MAX_SIZE`].
@@ -36,6 +37,7 @@ impl Pattern {
         Ok(Pattern { repeated: std::array::from_fn(|index| bytes[index & (size - 1)]), size })
     }
 
+    /// In bytes.
     pub fn size(&self) -> usize {
         self.size
     }
