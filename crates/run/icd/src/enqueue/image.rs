@@ -39,9 +39,8 @@ fn with_buffer(
 fn color(image: &Image, color: HostSource) -> [u32; 4] {
     let count = if image.format().order == ChannelOrder::Depth { 1 } else { 4 };
     // SAFETY: the application gives this many components.
-    std::array::from_fn(
-        |index| if index < count { unsafe { color.0.cast::<u32>().add(index).read_unaligned() } } else { 0 },
-    )
+    let component = |index| unsafe { color.0.cast::<u32>().add(index).read_unaligned() };
+    std::array::from_fn(|index| if index < count { component(index) } else { 0 })
 }
 
 api!(

@@ -133,13 +133,8 @@ api!(
             Image::over(&unsafe { Buffer::from_raw(host.cast(), layout.span()) }, kind, format, size, pitches)?
         } else {
             // SAFETY: the application gives the texels to copy, laid out so.
-            Image::over(
-                &Buffer::copy_of(&unsafe { Region::from_raw(host.cast(), layout) })?,
-                kind,
-                format,
-                size,
-                [0, 0],
-            )?
+            let texels = unsafe { Region::from_raw(host.cast(), layout) };
+            Image::over(&Buffer::copy_of(&texels)?, kind, format, size, [0, 0])?
         };
         Ok(Memory::create(context, Contents::Image(image), flags, parent, properties))
     }
