@@ -55,11 +55,15 @@ impl Format {
     }
 }
 
+/// A queue on the first visible device.
+pub fn queue() -> Result<Queue> {
+    let device = Device::visible()[0];
+    Queue::new(&Context::new(&[device]), device, QueueOptions::default())
+}
+
 /// Builds the kernel `test` and runs it on `data`, which it gets as its one argument.
 pub fn run(source: &str, options: &str, range: NdRange, data: &mut [f64]) -> Result<()> {
-    let device = Device::visible()[0];
-    let queue = Queue::new(&Context::new(&[device]), device, QueueOptions::default())?;
-    let buffer = Buffer::from_slice(data)?;
+    let (queue, buffer) = (queue()?, Buffer::from_slice(data)?);
     queue.launch(&Program::build(source, options)?.kernel("test")?, &[(&buffer).into()], range)?;
     queue.read(&buffer, 0, data)
 }

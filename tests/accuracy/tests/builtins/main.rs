@@ -1,4 +1,5 @@
 //! Tests of the builtin library, through the compiler and the runtime.
 
 mod facts;
+mod images;
 mod maths;

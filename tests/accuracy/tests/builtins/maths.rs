@@ -34,7 +34,8 @@ fn double_is_within_bounds() {
 #[test]
 fn quick_versions_are_close() {
     let arguments: Vec<_> = (1..500).map(|i| [f64::from(i) / 37.0, f64::from(i % 17) / 4.0 - 2.0]).collect();
-    let cases: [(&str, fn(f64, f64) -> f64); 9] = [
+    type Reference = fn(f64, f64) -> f64;
+    let cases: [(&str, Reference); 9] = [
         ("exp(x)", |x, _| x.exp()),
         ("exp2(-x)", |x, _| (-x).exp2()),
         ("exp10(y)", |_, y| 10_f64.powf(y)),

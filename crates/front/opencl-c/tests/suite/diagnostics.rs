@@ -90,18 +90,3 @@ fn long_chains_are_not_nesting() {
     let arms: String = (0..5000).map(|arm| format!("if (x == {arm}) *p = {arm}; else ")).collect();
     assert!(build(format!("kernel void k(global int *p, int x) {{ {arms} ; }}"), &Options::default()).result.is_some());
 }
-
-/// Every way of cutting a program short, or of dropping one of its words, ends in a module or a message.
-#[test]
-fn damaged_programs_never_panic() {
-    for (_, source, mut options) in files_in("programs") {
-        options.preprocessor.defines.push("CHECK(...)=(void)(__VA_ARGS__)".into());
-        let words: Vec<_> = source.split_inclusive([' ', '(', ',', '.']).collect();
-        for at in (0..words.len()).step_by(5) {
-            for damaged in [words[..at].concat(), words[..at].concat() + &words[at + 1..].concat()] {
-                let output = build(&damaged, &options);
-                assert!(output.result.is_some() || output.log.contains("error"));
-            }
-        }
-    }
-}

@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod files;
+mod fuzz;
 mod interface;
 mod library;
 mod programs;

@@ -118,15 +118,14 @@ impl Preprocessor<'_> {
         let mut depth = 0;
         while self.lexer.skip_to_directive(self.context).kind != Kind::End {
             let Some(word) = self.lexer.next_on_line(self.context) else { continue };
-            match self.spelling(word) {
-                "if" | "ifdef" | "ifndef" => depth += 1,
-                "endif" if depth > 0 => depth -= 1,
-                "elif" | "elifdef" | "elifndef" | "else" | "endif" if depth == 0 => {
-                    if self.next_group(word) {
-                        return;
-                    }
-                }
-                _ => {}
+            let spelling = self.spelling(word);
+            let ends_group = matches!(spelling, "elif" | "elifdef" | "elifndef" | "else" | "endif");
+            if matches!(spelling, "if" | "ifdef" | "ifndef") {
+                depth += 1;
+            } else if depth > 0 {
+                depth -= usize::from(spelling == "endif");
+            } else if ends_group && self.next_group(word) {
+                return;
             }
         }
     }
