@@ -313,9 +313,13 @@ impl Parser<'_> {
 
     /// An index as an offset in bytes.
     pub(super) fn scaled(&mut self, index: ExprId, element: Type, span: Span) -> Result<ExprId> {
+        let stride = self.stride(element, span)?;
+        // Unrolled code is mostly constant subscripts, so this spares a third of its tree.
+        if let (Some(bits), Type::Number(scalar, _)) = (self.bits_of(index), self.type_of(index)) {
+            return Ok(self.constant(Type::LONG, (scalar.value(bits) as u64).wrapping_mul(stride), span));
+        }
         // The index keeps its signedness until it is 64 bits wide.
         let wide = if self.type_of(index) == Type::ULONG { index } else { self.convert(index, Type::LONG) };
-        let stride = self.stride(element, span)?;
         if stride == 1 {
             return Ok(wide);
         }
