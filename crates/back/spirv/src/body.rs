@@ -114,7 +114,7 @@ impl<'a, 'w> Body<'a, 'w> {
         let earlier = self.writer.out.last_id();
         let id = match node.op {
             Op::Splat | Op::Extract(_) | Op::Access if !self.needed.contains(value) => return,
-            _ if self.writer.holds_handles(node.ty) => self.handle(value),
+            _ if self.writer.module.types.holds_handles(node.ty) => self.handle(value),
             op if op.signature().is_some() => self.lanewise(node),
             Op::Any | Op::All if !self.function.ty(node.args[0]).is_vector() => self.id(node.args[0]),
             Op::Any | Op::All => self.lanewise(node),

@@ -32,7 +32,7 @@ impl Body<'_, '_> {
         if path.is_empty() {
             whole = node.args[0];
         }
-        if self.writer.holds_handles(function.ty(whole)) {
+        if self.writer.module.types.holds_handles(function.ty(whole)) {
             return self.load(value, Flags::empty());
         }
         if !path.is_empty() {

@@ -122,7 +122,7 @@ impl Writer<'_> {
         let (op, operands) = match length {
             Some(length) => (Op::TypeArray, &[element, length][..]),
             None if form.rules.is_some() && form.block.is_none() => (Op::TypeRuntimeArray, &[element][..]),
-            None if self.is_vulkan() && (form.rules.is_some() || self.holds_handles(Type::Array(id))) => {
+            None if self.is_vulkan() && (form.rules.is_some() || types.holds_handles(Type::Array(id))) => {
                 self.out.require(Capability::RuntimeDescriptorArray);
                 (Op::TypeRuntimeArray, &[element][..])
             }
@@ -239,14 +239,5 @@ impl Writer<'_> {
             format.and_then(Qualifier::format_code).unwrap_or(0),
         ];
         self.out.share(Op::TypeImage, None, &operands)
-    }
-
-    /// Whether it is or contains a handle. Such a value stays in its uniform, and is passed by pointer.
-    pub fn holds_handles(&self, ty: Type) -> bool {
-        match self.module.types.innermost(ty) {
-            Type::Opaque(_) => true,
-            Type::Struct(id) => self.module.types[id].members.iter().any(|member| self.holds_handles(member.ty)),
-            _ => false,
-        }
     }
 }

@@ -280,6 +280,15 @@ impl Types {
         }
     }
 
+    /// Whether it is or contains a handle.
+    pub fn holds_handles(&self, ty: Type) -> bool {
+        match self.innermost(ty) {
+            Type::Opaque(_) => true,
+            Type::Struct(id) => self[id].members.iter().any(|member| self.holds_handles(member.ty)),
+            _ => false,
+        }
+    }
+
     /// How many lanes, columns, elements or members it has. `None` for a scalar or an array of unknown length.
     pub fn part_count(&self, ty: Type) -> Option<u32> {
         match ty {

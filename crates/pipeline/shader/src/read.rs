@@ -10,6 +10,10 @@ use crate::{Error, Options, Output, Stage};
 /// The shader's IR, and an output that holds its warnings and includes.
 pub fn read(name: &Path, source: &[u8], options: &Options) -> Result<(Module, Output), Error> {
     let extension = name.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+    if extension == "spv" {
+        let module = cruller_front_spirv::read_shader(source, options.stage, options.vulkan);
+        return Ok((module.map_err(|cause| Error::about(name, cause))?, Output::default()));
+    }
     let Some(stage) = options.stage.or(Stage::from_name(extension)) else {
         return Err(Error::about(name, "the name does not tell the shader's stage"));
     };

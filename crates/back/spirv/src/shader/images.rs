@@ -1,6 +1,6 @@
 //! Reads, writes and queries of textures and images.
 
-use cruller_ir::shader::{Dimension, ImageShape, Intrinsic, Opaque, Operand, Read, Stage, TextureOp};
+use cruller_ir::shader::{ImageShape, Intrinsic, Opaque, Operand, Read, Stage, TextureOp};
 use cruller_ir::{Node, Op, Scope, Type, Value};
 use cruller_spirv_tables::{IMAGE_OPERANDS, Kind, image_atomic_to_spirv, read_to_spirv};
 use spirv::{Capability, ImageOperands, Op as S, StorageClass};
@@ -87,9 +87,8 @@ impl Body<'_, '_> {
             return Some(self.emit(S::ImageRead, node.ty, &operands));
         }
         let shape = self.shape(handle)?;
-        let has_levels = !shape.is_multisampled() && !matches!(shape.dimension, Dimension::Rect | Dimension::Buffer);
         let query = match intrinsic {
-            Intrinsic::TextureSize if has_levels => S::ImageQuerySizeLod,
+            Intrinsic::TextureSize if shape.has_levels() => S::ImageQuerySizeLod,
             Intrinsic::TextureSize | Intrinsic::ImageSize => S::ImageQuerySize,
             Intrinsic::TextureQueryLevels => S::ImageQueryLevels,
             Intrinsic::TextureSamples | Intrinsic::ImageSamples => S::ImageQuerySamples,

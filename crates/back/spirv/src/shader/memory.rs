@@ -75,16 +75,16 @@ impl Body<'_, '_> {
 
     /// What a parameter of this type points to, if it is a pointer in SPIR-V.
     pub fn passed_by_pointer(&self, ty: Type) -> Option<Type> {
-        self.writer.module.types.pointee(ty).or(self.writer.holds_handles(ty).then_some(ty))
+        self.writer.module.types.pointee(ty).or(self.writer.module.types.holds_handles(ty).then_some(ty))
     }
 
     /// Whether a node is written from where an operand is, with no need of its id.
     pub fn uses_only_place(&self, node: &Node, index: usize) -> bool {
         let ty = self.function.ty(node.args[index]);
         match node.op {
-            Op::Call(_) => self.writer.holds_handles(ty),
+            Op::Call(_) => self.writer.module.types.holds_handles(ty),
             Op::Access | Op::Intrinsic(Intrinsic::ArrayLength) => index == 0,
-            Op::Load(_) => self.writer.holds_handles(node.ty),
+            Op::Load(_) => self.writer.module.types.holds_handles(node.ty),
             Op::Intrinsic(intrinsic)
                 if (Intrinsic::ImageAtomicAdd..=Intrinsic::ImageAtomicCompSwap).contains(&intrinsic) =>
             {
@@ -166,7 +166,11 @@ impl Body<'_, '_> {
         let stored = self.writer.formed(ty, storage.form);
         let operands = [pointer, MemoryAccess::VOLATILE.bits()];
         let value = self.emit_as(S::Load.into(), stored, &operands[..1 + usize::from(flags.contains(Flags::VOLATILE))]);
-        if self.writer.holds_handles(ty) { value } else { self.reform(value, ty, storage.form, Form::default()) }
+        if self.writer.module.types.holds_handles(ty) {
+            value
+        } else {
+            self.reform(value, ty, storage.form, Form::default())
+        }
     }
 
     pub fn store(&mut self, reference: Value, value: Id, flags: Flags) -> Id {
@@ -270,7 +274,7 @@ impl Body<'_, '_> {
             let class = place.storage.map(|storage| storage.class);
             let is_own =
                 matches!(class, Some(StorageClass::Function | StorageClass::Private | StorageClass::Workgroup));
-            let (pointer, storage) = if is_own && place.path.len() == 1 || self.writer.holds_handles(ty) {
+            let (pointer, storage) = if is_own && place.path.len() == 1 || self.writer.module.types.holds_handles(ty) {
                 self.pointer(arg)
             } else {
                 let value = self.load(arg, Flags::empty());

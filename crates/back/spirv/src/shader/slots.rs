@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use cruller_ir::shader::{BuiltIn, Opaque, Qualifier, Shader, Stage, is_built_in, location_count};
+use cruller_ir::shader::{BuiltIn, Opaque, Qualifier, Shader, is_built_in, location_count};
 use cruller_ir::{Global, GlobalId, Module, Space, Type, Types};
 use rustc_hash::FxHashMap;
 
@@ -101,11 +101,7 @@ fn needs(shader: &Shader, types: &Types, global: &Global) -> [Option<(Pool, u32)
         _ if is_built_in(&global.name) && !qualifiers.has(Qualifier::Location) => None,
         _ if qualifiers.has(Qualifier::ConstantId) => None,
         (Space::Input | Space::Output, _) => {
-            let has_vertices = match shader.stage {
-                Stage::TessControl => true,
-                Stage::TessEvaluation | Stage::Geometry => space == Space::Input,
-                _ => false,
-            };
+            let has_vertices = shader.stage.has_vertex_arrays(space);
             let vertex = types.part(ty, 0).filter(|_| has_vertices && !qualifiers.has(Qualifier::Patch));
             return [Some((Pool::Locations(space), location_count(types, vertex.unwrap_or(ty)))), None];
         }

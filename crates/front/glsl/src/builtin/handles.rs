@@ -149,10 +149,6 @@ fn texel(texel: Texel, lanes: u8) -> Type {
     Type::Number([Scalar::F32, Scalar::I32, Scalar::U32][texel as usize], lanes)
 }
 
-fn has_levels(shape: ImageShape) -> bool {
-    !shape.is_multisampled() && !matches!(shape.dimension, Dimension::Rect | Dimension::Buffer)
-}
-
 fn by_value(ty: Type) -> Param {
     Param { ty, passing: Passing::In }
 }
@@ -186,7 +182,7 @@ impl Family<'_> {
         match op.read {
             Read::Fetch => {
                 coordinate = ints(shape.coordinates());
-                if shape.is_multisampled() || has_levels(shape) {
+                if shape.is_multisampled() || shape.has_levels() {
                     op = op.with(if shape.is_multisampled() { Operand::Sample } else { Operand::Lod });
                 }
             }
@@ -197,7 +193,7 @@ impl Family<'_> {
             Read::Sample | Read::Gather => op = op.with(Operand::Compare),
         }
         let is_layered_shadow = is_shadow && shape.is_arrayed() && shape.dimension != Dimension::One;
-        if op.has_implicit_lod() && has_levels(shape) && !is_layered_shadow && self.language.is_in(Stages::FRAGMENT) {
+        if op.has_implicit_lod() && shape.has_levels() && !is_layered_shadow && self.language.is_in(Stages::FRAGMENT) {
             optional = Some(Operand::Bias);
         }
         let is_scalar = is_shadow && op.read != Read::Gather && (lookup.legacy.is_none() || lookup.vendor == "EXT");
@@ -230,7 +226,7 @@ impl Family<'_> {
             Read::Gather => is_cube || shape.dimension == Dimension::Two,
         };
         let is_missing = is_offset && (is_cube || is_unfiltered)
-            || op.has(Operand::Lod) && (!has_levels(shape) || is_layered_shadow || is_cube && is_shadow)
+            || op.has(Operand::Lod) && (!shape.has_levels() || is_layered_shadow || is_cube && is_shadow)
             || op.has(Operand::GradientX) && is_cube && is_layered_shadow
             || op.has_implicit_lod() && is_offset && is_layered_shadow && self.language.is_es();
         reads && !is_missing
@@ -256,15 +252,15 @@ impl Family<'_> {
         let (result, rest) = match (intrinsic, handle) {
             (TextureSize, _) => {
                 let shape = self.unsampled(handle)?;
-                (ints(shape.extents()), [has_levels(shape).then_some(Type::I32), None, None, None])
+                (ints(shape.extents()), [shape.has_levels().then_some(Type::I32), None, None, None])
             }
             (TextureQueryLevels, _) => {
-                self.unsampled(handle).filter(|&it| has_levels(it)).map(|_| (Type::I32, [None; 4]))?
+                self.unsampled(handle).filter(|&it| it.has_levels()).map(|_| (Type::I32, [None; 4]))?
             }
             (TextureSamples, _) => {
                 self.unsampled(handle).filter(|it| it.is_multisampled()).map(|_| (Type::I32, [None; 4]))?
             }
-            (TextureQueryLod, Opaque::Combined(shape)) if has_levels(shape) => {
+            (TextureQueryLod, Opaque::Combined(shape)) if shape.has_levels() => {
                 (floats(2), [Some(floats(shape.axes())), None, None, None])
             }
             (SubpassLoad, Opaque::SubpassInput { texel: kind, multisampled }) => {

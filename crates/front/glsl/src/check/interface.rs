@@ -41,11 +41,7 @@ const PRIMITIVE_VERTICES: [(Mode, u32); 5] = [
 impl Checker<'_> {
     /// Whether such a declaration is an array with an element for each vertex.
     pub(super) fn is_arrayed(&self, space: Space, qualifiers: &Qualifiers) -> bool {
-        use Stage::{Geometry, TessControl, TessEvaluation};
-        matches!(
-            (self.language.stage, space),
-            (TessControl | TessEvaluation | Geometry, Space::Input) | (TessControl, Space::Output)
-        ) && !qualifiers.has(Qualifier::Patch)
+        self.language.stage.has_vertex_arrays(space) && !qualifiers.has(Qualifier::Patch)
     }
 
     pub(super) fn is_per_vertex(&self, variable: &Variable) -> bool {

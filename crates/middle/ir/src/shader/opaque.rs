@@ -90,6 +90,11 @@ impl ImageShape {
         self.traits.contains(ImageTraits::SHADOW)
     }
 
+    /// Whether a texture of this shape has mipmap levels.
+    pub fn has_levels(self) -> bool {
+        !self.is_multisampled() && !matches!(self.dimension, Dimension::Rect | Dimension::Buffer)
+    }
+
     /// The components of a gradient or an offset: a coordinate's, less the layer.
     pub fn axes(self) -> u8 {
         match self.dimension {

@@ -1,7 +1,7 @@
 //! What a shader says about itself as a whole.
 
 use super::{Keyword, KeywordSet, Qualifiers};
-use crate::{Op, Scalar, Type, keywords};
+use crate::{Op, Scalar, Space, Type, keywords};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
@@ -61,6 +61,17 @@ keywords! {
         Geometry = "geom",
         Fragment = "frag",
         Compute = "comp",
+    }
+}
+
+impl Stage {
+    /// Whether its inputs or outputs, other than `patch` ones, are arrays with an element for each vertex.
+    pub fn has_vertex_arrays(self, space: Space) -> bool {
+        matches!(
+            (self, space),
+            (Self::TessControl | Self::TessEvaluation | Self::Geometry, Space::Input)
+                | (Self::TessControl, Space::Output)
+        )
     }
 }
 
