@@ -3,11 +3,11 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::shader::{Qualifiers, Shader};
-use crate::{Function, Location, Type, Types};
+use crate::{Function, Location, Node, Op, Type, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -41,6 +41,20 @@ impl Module {
     /// The kernels that have a body, in the order of the source.
     pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
         self.functions.iter().filter(|(_, function)| function.is_defined && function.kernel.is_some())
+    }
+
+    /// The nodes of a function and of all that it may call, each with its function.
+    pub fn reachable_nodes(&self, root: FunctionId) -> impl Iterator<Item = (&Function, &Node)> {
+        let (mut seen, mut unvisited) = (EntitySet::new(), vec![root]);
+        let functions = std::iter::from_fn(move || {
+            let function = &self[unvisited.pop()?];
+            unvisited.extend(function.nodes.values().filter_map(|node| match node.op {
+                Op::Call(callee) => seen.insert(callee).then_some(callee),
+                _ => None,
+            }));
+            Some(function)
+        });
+        functions.flat_map(|function| function.nodes.values().map(move |node| (function, node)))
     }
 
     /// A place as `file:line`.

@@ -15,6 +15,7 @@
 
 mod binary;
 mod compiled;
+pub mod cpu;
 mod error;
 mod float_state;
 mod link;

@@ -149,19 +149,15 @@ impl Kernel {
 impl Needs {
     fn of(module: &Module, kernel: FunctionId) -> Needs {
         let mut needs = Needs::default();
-        let (mut seen_functions, mut seen_globals) = (EntitySet::new(), EntitySet::new());
-        let mut unvisited = vec![kernel];
-        while let Some(function) = unvisited.pop() {
-            for node in module[function].nodes.values() {
-                match node.op {
-                    Op::Call(callee) if seen_functions.insert(callee) => unvisited.push(callee),
-                    Op::Global(id) if node.ty == Type::Ptr(Space::Local) && seen_globals.insert(id) => {
-                        needs.local_memory = needs.local_memory.saturating_add(module[id].size as usize);
-                    }
-                    Op::Alloca(size, _) => needs.private_memory += size as usize,
-                    Op::Printf | Op::PrintfBuffer => needs.prints = true,
-                    _ => {}
+        let mut seen_globals = EntitySet::new();
+        for (_, node) in module.reachable_nodes(kernel) {
+            match node.op {
+                Op::Global(id) if node.ty == Type::Ptr(Space::Local) && seen_globals.insert(id) => {
+                    needs.local_memory = needs.local_memory.saturating_add(module[id].size as usize);
                 }
+                Op::Alloca(size, _) => needs.private_memory += size as usize,
+                Op::Printf | Op::PrintfBuffer => needs.prints = true,
+                _ => {}
             }
         }
         needs

@@ -3,11 +3,14 @@
 mod hardware;
 mod launch;
 mod pool;
+mod scratch;
 mod signal;
+mod tiles;
+mod variant;
 
 pub use hardware::Hardware;
-pub(crate) use launch::Variants;
 pub(crate) use pool::Pool;
+pub(crate) use variant::Variants;
 
 use crate::Result;
 use crate::device::Backend;
@@ -21,7 +24,7 @@ impl Backend for Cpu {
     }
 
     fn sub_group_size(&self) -> usize {
-        launch::sub_group_size()
+        variant::isa().map_or(8, |isa| isa.lanes().into())
     }
 
     fn reaches_all_memory(&self) -> bool {

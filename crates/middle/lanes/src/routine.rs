@@ -1,0 +1,139 @@
+//! The form in which the passes of this crate hand a kernel to each other.
+
+use cruller_ir::{Function, FunctionId, Op, SecondaryMap, Space, Type, Value};
+use smallvec::SmallVec;
+
+use crate::{Axes, Input, Variance};
+
+/// Something that an item knows about its surroundings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fact {
+    Input(Input),
+    /// The `i32` position on an axis of the layout.
+    Position(usize),
+    /// The `i64` id of the group in a dimension.
+    Group(usize),
+    /// The `i32` index of the item in its vector.
+    Lane,
+    /// The private memory of the item's vector.
+    Frame,
+    /// The memory that the group shares.
+    Shared,
+}
+
+impl Fact {
+    fn axes(self) -> Axes {
+        match self {
+            Fact::Position(axis) => Axes::only(axis),
+            Fact::Lane | Fact::Frame => Axes::all(),
+            Fact::Input(_) | Fact::Group(_) | Fact::Shared => Axes::empty(),
+        }
+    }
+}
+
+/// A function for one item, whose last parameters are facts. The kernel has no others.
+///
+/// Its body is one block and a return. It has no queries, globals or allocas, and every load and store is a scalar
+/// `gather` or `scatter` from a root pointer, a constant displacement and an index.
+#[derive(Clone, Default)]
+pub(crate) struct Routine {
+    pub function: Function,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Facts(SmallVec<[(Fact, Value); 16]>);
+
+impl Facts {
+    /// The parameter for a fact, which is added when it is first asked for.
+    pub fn get(&mut self, function: &mut Function, fact: Fact, ty: Type) -> Value {
+        if let Some(&(_, param)) = self.0.iter().find(|&&(known, _)| known == fact) {
+            return param;
+        }
+        let param = function.add_param(function.body, ty);
+        self.0.push((fact, param));
+        param
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Fact, Value)> {
+        self.0.iter().copied()
+    }
+}
+
+impl Routine {
+    /// How many parameters come before the facts.
+    pub fn arity(&self) -> usize {
+        self.function.params().len() - self.facts.0.len()
+    }
+
+    /// `parameter` tells how each one before the facts varies.
+    pub fn variance(&self, parameter: impl Fn(usize) -> Axes) -> Variance {
+        let arity = self.arity();
+        let of_fact = |index: usize| self.facts.0[index].0.axes();
+        Variance::new(&self.function, |index| index.checked_sub(arity).map_or_else(|| parameter(index), of_fact))
+    }
+}
+
+/// The functions that a kernel calls.
+pub(crate) type Callees = SecondaryMap<FunctionId, Option<Box<Routine>>>;
+
+/// Hands out the scratch memory of a kernel.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Scratch {
+    /// Bytes for each group.
+    pub shared: u64,
+    /// Bytes for each item. Those of a vector's items are interleaved, so that it reads them with one load.
+    pub private: u64,
+}
+
+impl Scratch {
+    pub fn reserve_shared(&mut self, size: u64, align: u32) -> u64 {
+        reserve(&mut self.shared, size, align)
+    }
+
+    pub fn reserve_private(&mut self, size: u64, align: u32) -> u64 {
+        reserve(&mut self.private, size, align.max(4))
+    }
+}
+
+fn reserve(used: &mut u64, size: u64, align: u32) -> u64 {
+    let start = used.next_multiple_of(align.max(1).into());
+    *used = start + size;
+    start
+}
+
+/// The parts of a scalar gather or scatter.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub root: Value,
+    pub displacement: i64,
+    pub index: Value,
+    pub scale: u8,
+    /// Of the value that is loaded or stored.
+    pub ty: Type,
+    pub stored: Option<Value>,
+    pub space: Space,
+}
+
+impl Access {
+    pub fn of(function: &Function, value: Value) -> Option<Self> {
+        let node = &function[value];
+        let (scale, stored) = match node.op {
+            Op::Gather(scale) => (scale, None),
+            Op::Scatter(scale) => (scale, Some(node.args[2])),
+            _ => return None,
+        };
+        let pointer = &function[node.args[0]];
+        let Type::Ptr(space) = pointer.ty else { return None };
+        let displacement = if pointer.op == Op::PtrAdd { function.as_signed(pointer.args[1]) } else { None };
+        Some(Self {
+            root: if displacement.is_some() { pointer.args[0] } else { node.args[0] },
+            displacement: displacement.unwrap_or(0),
+            index: node.args[1],
+            scale,
+            ty: function.ty(stored.unwrap_or(value)),
+            stored,
+            space,
+        })
+    }
+}

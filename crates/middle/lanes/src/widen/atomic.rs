@@ -1,0 +1,175 @@
+//! Widens atomics. Items that update one place combine their operands first; others take turns.
+
+use cruller_ir::{Atomic, Exit, Op, Scalar, Space, Type, Value, Values};
+
+use super::{Vectors, Widener, machine_type};
+use crate::Remark;
+
+/// The most bytes of a vector.
+pub(super) const VECTOR_BYTES: u32 = 128;
+
+impl Widener<'_, '_> {
+    pub(super) fn widen_atomic(&mut self, value: Value, atomic: Atomic) {
+        self.skip_if_idle();
+        let node = &self.source[value];
+        let is_local = self.source.ty(node.args[0]) == Type::Ptr(Space::Local);
+        let update = Update { atomic, ty: machine_type(node.ty), is_local };
+        let address = self.as_scalar(node.args[0]);
+        if let Some(address) = address.filter(|_| self.block.lanes == 1 || atomic == Atomic::Load) {
+            let operands: Values = node.args[1..].iter().map(|&operand| self.scalar(operand)).collect();
+            let old = self.update(update, address, &operands);
+            return self.hold_scalar(value, old);
+        }
+        let olds = match address.zip(atomic.combiner().filter(|_| node.ty.is_int())) {
+            Some((address, op)) => self.update_together(update, op, address, node.args[1]),
+            None => {
+                self.remark(Remark::SerialAtomic);
+                let is_used = self.source.nodes.values().any(|user| user.args.contains(&value))
+                    || self.source.regions.values().any(|region| region.exit.values.contains(&value));
+                (0..self.block.vectors())
+                    .map(|vector| self.update_in_turn(update, &node.args, vector, is_used))
+                    .collect()
+            }
+        };
+        self.hold_vectors(value, &olds);
+    }
+
+    /// One scalar update. Only one thread ever touches a group's local memory.
+    fn update(&mut self, Update { atomic, ty, is_local }: Update, address: Value, operands: &[Value]) -> Value {
+        let pointer = self.pointer(address, 0);
+        if !is_local {
+            return self.b.emit(Op::Atomic(atomic), ty, &[&[pointer], operands].concat());
+        }
+        if atomic == Atomic::Store {
+            return self.b.store(pointer, operands[0], 4);
+        }
+        let old = self.b.load(ty, pointer, 4);
+        let new = match (atomic.combiner(), operands) {
+            (Some(op), _) => self.b.binary(op, old, operands[0]),
+            (None, &[expected, new]) => {
+                let is_expected = self.b.compare(Op::IEq, old, expected);
+                self.b.select(is_expected, new, old)
+            }
+            (None, &[new]) => new,
+            (None, _) => return old,
+        };
+        self.b.store(pointer, new, 4);
+        old
+    }
+
+    /// One update for the block. Each item gets the value that it would have seen had they gone in order.
+    fn update_together(&mut self, update: Update, op: Op, address: Value, operand: Value) -> Vectors {
+        let (scalar, lanes) = (update.ty.scalar().unwrap_or(Scalar::I32), self.block.lanes as usize);
+        let neutral = match op {
+            Op::And | Op::UMin => u64::MAX,
+            Op::SMin => scalar.sign_bit() - 1,
+            Op::SMax => scalar.sign_bit(),
+            _ => 0,
+        };
+        let mut total = self.b.constant(update.ty, neutral);
+        let neutral = self.splat(total);
+        let shifted = |this: &mut Self, vector: Value, by: usize| {
+            let indices = this.pattern(Scalar::I32, |lane| (lanes + lane - by) as u64);
+            let ty = this.b.ty(vector);
+            this.b.emit(Op::Shuffle, ty, &[neutral, vector, indices])
+        };
+        let mut before_each = Vec::new();
+        for (operand, mask) in self.vectors(operand).into_iter().zip(self.mask()) {
+            let mut running = self.b.select(mask, operand, neutral);
+            for step in 0..lanes.ilog2() {
+                let earlier = shifted(self, running, 1 << step);
+                running = self.b.binary(op, running, earlier);
+            }
+            before_each.push((total, shifted(self, running, 1)));
+            let last = self.b.lane(running, lanes as u32 - 1);
+            total = self.b.binary(op, total, last);
+        }
+        let old = self.update(update, address, &[total]);
+        let seen = |(before_vector, before_lane)| {
+            let at_vector = self.b.binary(op, old, before_vector);
+            let at_vector = self.splat(at_vector);
+            self.b.binary(op, at_vector, before_lane)
+        };
+        before_each.into_iter().map(seen).collect()
+    }
+
+    /// Updates for each running item of one vector, through memory that a scalar loop can index.
+    fn update_in_turn(&mut self, update: Update, args: &[Value], vector: usize, is_used: bool) -> Value {
+        let mask = self.mask()[vector];
+        let mut park = |arg: Value| {
+            self.as_scalar(arg).ok_or(()).or_else(|()| {
+                let lanes = self.vectors(arg)[vector];
+                Err((self.spill(lanes), self.b.ty(lanes).with_lanes(1)))
+            })
+        };
+        let operands: Vec<Result<Value, (Value, Type)>> = args.iter().map(|&arg| park(arg)).collect();
+        let results = is_used.then(|| self.spare_memory());
+        let one = |this: &mut Self, lane: Value| {
+            let mut element = |memory: Value, ty: Type| {
+                let bytes = this.scaled(lane, ty.bytes() as u8);
+                this.b.binary(Op::PtrAdd, memory, bytes)
+            };
+            let places: Vec<_> =
+                operands.iter().map(|operand| operand.map_err(|(memory, ty)| (element(memory, ty), ty))).collect();
+            let result = results.map(|results| element(results, update.ty));
+            let args: Values =
+                places.into_iter().map(|place| place.unwrap_or_else(|(at, ty)| this.b.load(ty, at, 4))).collect();
+            let old = this.update(update, args[0], &args[1..]);
+            result.map(|result| this.b.store(result, old, 4));
+        };
+        if self.is_full(mask) && update.is_local {
+            for lane in 0..self.block.lanes {
+                let lane = self.b.constant(Type::I32, lane.into());
+                one(self, lane);
+            }
+        } else {
+            self.for_each_lane(mask, one);
+        }
+        let ty = self.vector_type(update.ty);
+        results.map_or(mask, |results| self.b.load(ty, results, 4))
+    }
+
+    fn for_each_lane(&mut self, mask: Value, body: impl FnOnce(&mut Self, Value)) {
+        let (all, label) = (self.b.emit(Op::MaskToBits, Type::I32, &[mask]), self.b.add_label());
+        let region = self.b.open_loop(&[Type::I32]);
+        let (left, zero) = (self.b[region].params[0], self.b.constant(Type::I32, 0));
+        let is_done = self.b.compare(Op::IEq, left, zero);
+        self.b.exit_if(is_done, Exit::breaking(label, &[]));
+        let lane = self.b.unary(Op::Ctz, left);
+        body(self, lane);
+        let below = self.b.with_constant(Op::ISub, left, 1);
+        let rest = self.b.binary(Op::And, left, below);
+        self.b.close(Exit::yielding(&[rest]));
+        self.b.add_loop(label, &[all], region, &[]);
+    }
+
+    /// Room for one vector, until the open region ends.
+    pub(super) fn spare_memory(&mut self) -> Value {
+        let memory = self.b.emit(Op::Alloca(VECTOR_BYTES, 64), Type::Ptr(Space::Private), &[]);
+        self.b.emit(Op::SpaceCast, Type::Ptr(Space::Global), &[memory])
+    }
+
+    fn spill(&mut self, vector: Value) -> Value {
+        let memory = self.spare_memory();
+        self.b.store(memory, vector, 64);
+        memory
+    }
+
+    /// Each lane as a scalar. One store and many loads are cheaper than many extractions.
+    pub(super) fn lanes_of(&mut self, vector: Value) -> Vectors {
+        let (memory, ty) = (self.spill(vector), self.b.ty(vector).with_lanes(1));
+        let lanes = 0..self.block.lanes;
+        let load = |lane: u32| {
+            let pointer = self.b.offset(memory, (lane * ty.bytes()).into());
+            self.b.load(ty, pointer, ty.bytes())
+        };
+        lanes.map(load).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Update {
+    atomic: Atomic,
+    ty: Type,
+    is_local: bool,
+}

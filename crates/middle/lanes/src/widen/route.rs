@@ -1,0 +1,132 @@
+//! Builds a network of two-source shuffles that gives each output the lanes it wants from any number of sources.
+//!
+//! It halves the sources. What several outputs want from one half is packed into shared vectors, which that half
+//! provides in the same way, so a transposition of `n` vectors takes `n log n` shuffles.
+
+use cruller_ir::{Op, Scalar, Value};
+use cruller_opt::Simplifier;
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Pick {
+    pub source: u16,
+    pub lane: u8,
+}
+
+/// Where each lane of an output comes from. It may be anything if it has no pick.
+pub(super) type Picks = SmallVec<[Option<Pick>; 16]>;
+
+pub(super) fn route(b: &mut Simplifier, sources: &[Value], outputs: &[Picks]) -> Vec<Value> {
+    let used = || outputs.iter().flatten().flatten().map(|pick| pick.source);
+    let middle = used().min().zip(used().max()).map_or(0, |(least, greatest)| (least + greatest).div_ceil(2));
+    let mut halves = [Half::default(), Half::default()];
+    // For each output that needs the halves: the vector of each that it reads, and its picks from those two.
+    let plans: Vec<_> = outputs.iter().map(|picks| plan(picks, middle, &mut halves)).collect();
+    let provided = halves.map(|half| if half.wanted.is_empty() { Vec::new() } else { route(b, sources, &half.wanted) });
+    let build = |(parts, picks): &([Part; 2], Picks)| {
+        let pair = [0, 1].map(|side| match parts[side] {
+            Part::Source(source) => sources[usize::from(source)],
+            Part::Provided { half, index } => provided[half][index],
+        });
+        shuffle(b, pair, picks)
+    };
+    plans.iter().map(build).collect()
+}
+
+/// One of the two vectors that an output is shuffled from.
+#[derive(Clone, Copy)]
+enum Part {
+    Source(u16),
+    Provided { half: usize, index: usize },
+}
+
+/// What is asked of one half of the sources.
+#[derive(Default)]
+struct Half {
+    wanted: Vec<Picks>,
+    /// The vector that is being packed.
+    open: Option<usize>,
+}
+
+impl Half {
+    /// Finds room for some picks in one vector.
+    fn pack(&mut self, picks: &[Pick], lanes: usize) -> usize {
+        let free = |vector: &Picks| vector.iter().filter(|lane| lane.is_none()).count();
+        let missing = |vector: &Picks| picks.iter().filter(|&&pick| !vector.contains(&Some(pick))).count();
+        let index =
+            self.open.filter(|&open| missing(&self.wanted[open]) <= free(&self.wanted[open])).unwrap_or_else(|| {
+                self.wanted.push(Picks::from_elem(None, lanes));
+                self.wanted.len() - 1
+            });
+        let vector = &mut self.wanted[index];
+        for &pick in picks {
+            if let Some(lane) = vector.iter_mut().find(|lane| lane.is_none_or(|held| held == pick)) {
+                *lane = Some(pick);
+            }
+        }
+        self.open = Some(index);
+        index
+    }
+}
+
+fn plan(picks: &Picks, middle: u16, halves: &mut [Half; 2]) -> ([Part; 2], Picks) {
+    let sources = || picks.iter().flatten().map(|pick| pick.source);
+    let (least, greatest) = (sources().min().unwrap_or(0), sources().max().unwrap_or(0));
+    let relabel = |find: &dyn Fn(Pick, usize) -> (bool, u8)| -> Picks {
+        let relabel_one = |(pick, lane): (&Option<Pick>, usize)| pick.map(|pick| find(pick, lane));
+        picks
+            .iter()
+            .zip(0..)
+            .map(relabel_one)
+            .map(|found| found.map(|(side, lane)| Pick { source: side.into(), lane }))
+            .collect()
+    };
+    if sources().all(|source| source == least || source == greatest) {
+        return ([Part::Source(least), Part::Source(greatest)], relabel(&|pick, _| (pick.source != least, pick.lane)));
+    }
+    if (least < middle) == (greatest < middle) {
+        let half = usize::from(least >= middle);
+        halves[half].wanted.push(picks.clone());
+        let part = Part::Provided { half, index: halves[half].wanted.len() - 1 };
+        return ([part; 2], relabel(&|_, lane| (false, lane as u8)));
+    }
+    let parts = [0, 1].map(|half| {
+        let own: SmallVec<[Pick; 16]> =
+            picks.iter().flatten().copied().filter(|pick| usize::from(pick.source >= middle) == half).collect();
+        match own.iter().all(|pick| pick.source == own[0].source) {
+            true => Part::Source(own[0].source),
+            false => Part::Provided { half, index: halves[half].pack(&own, picks.len()) },
+        }
+    });
+    let find = |pick: Pick, _| {
+        let side = pick.source >= middle;
+        match parts[usize::from(side)] {
+            Part::Source(_) => (side, pick.lane),
+            Part::Provided { half, index } => {
+                (side, halves[half].wanted[index].iter().position(|&held| held == Some(pick)).unwrap_or(0) as u8)
+            }
+        }
+    };
+    (parts, relabel(&find))
+}
+
+/// Picks name the first of the pair or the second.
+fn shuffle(b: &mut Simplifier, [first, second]: [Value; 2], picks: &Picks) -> Value {
+    let (lanes, ty) = (picks.len() as u64, b.ty(first));
+    let index = |(pick, lane): (&Option<Pick>, u64)| {
+        pick.map_or(lane, |pick| u64::from(pick.source) * lanes + u64::from(pick.lane))
+    };
+    let indices: SmallVec<[u64; 16]> = picks.iter().zip(0..).map(index).collect();
+    if first == second {
+        let indices = b.constant_vector(Scalar::I32, &indices);
+        return b.emit(Op::Swizzle, ty, &[first, indices]);
+    }
+    let is_flat = [first, second].map(|source| b[source].op == Op::Splat);
+    if indices.iter().zip(0..).all(|(&index, lane)| index % lanes == lane || is_flat[(index / lanes) as usize]) {
+        let sides: SmallVec<[u64; 16]> = indices.iter().map(|index| index / lanes).collect();
+        let sides = b.constant_vector(Scalar::Bool, &sides);
+        return b.select(sides, second, first);
+    }
+    let indices = b.constant_vector(Scalar::I32, &indices);
+    b.emit(Op::Shuffle, ty, &[first, second, indices])
+}

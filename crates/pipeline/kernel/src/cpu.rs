@@ -1,0 +1,108 @@
+//! The rest of the pipeline for the CPU: from a kernel's top IR to machine code for one kind of launch.
+
+use std::ops::RangeInclusive;
+
+use cruller_ir::kernel::Query;
+use cruller_ir::{Flags, FunctionId, GlobalId, Module, Op, Type};
+use cruller_lanes::{Vectorized, vectorize};
+use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner};
+use smallvec::SmallVec;
+
+pub use cruller_lanes::{
+    GroupUse, Input, Interface, Layout, Report, SCRATCH_PADDING, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling,
+};
+pub use cruller_opt::KnownArgument;
+pub use cruller_x86::{Code, Executable, Isa};
+
+/// Everything about a launch that its code depends on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Specialization {
+    pub isa: Isa,
+    pub shape: Shape,
+    /// A bit for each of the first 64 arguments that shares no memory with another.
+    pub disjoint: u64,
+    /// The arguments of which something is known, with their indices.
+    pub known: SmallVec<[(u32, KnownArgument); 4]>,
+}
+
+impl Specialization {
+    /// A large launch on separate buffers, for showing the code of a kernel that is not being run.
+    pub fn typical(module: &Module, kernel: FunctionId, isa: Isa, group_size: Option<[u32; 3]>) -> Self {
+        let required = module[kernel].kernel.as_ref().and_then(|kernel| kernel.required_group_size);
+        let (width, groups) = (isa.lanes().into(), GroupUse::of(module, kernel));
+        let asked = module.reachable_nodes(kernel).filter_map(|(function, node)| match node.op {
+            Op::Query(_) => function.as_constant(*node.args.first()?),
+            _ => None,
+        });
+        let dimensions = asked.max().map_or(1, |last| last.min(2) as usize + 1);
+        let group_size = required.or(group_size).unwrap_or([[256, 1, 1], [16, 16, 1], [16, 4, 4]][dimensions - 1]);
+        let range = std::array::from_fn(|dimension| if dimension < dimensions { 1 << (24 / dimensions) } else { 1 });
+        let shape = match groups {
+            GroupUse::None => Shape::of_items(width, range, [1; 3]),
+            _ => Shape::of_groups(width, group_size, group_size, groups),
+        };
+        Self { isa, shape, disjoint: u64::MAX, known: SmallVec::new() }
+    }
+
+    fn answers(&self, query: Query, dimension: usize) -> RangeInclusive<u64> {
+        let exactly = |answer: u32| answer.into()..=answer.into();
+        let size = match self.shape.tiling {
+            Tiling::Groups(size) => size[dimension],
+            Tiling::Items { .. } => self.shape.group_size[dimension],
+        };
+        match query {
+            Query::LocalSize => exactly(size),
+            Query::LocalId => 0..=u64::from(size) - 1,
+            Query::EnqueuedLocalSize => exactly(self.shape.group_size[dimension]),
+            Query::MaxSubgroupSize => exactly(self.shape.width),
+            Query::GlobalOffset if !self.shape.has_origin => exactly(0),
+            _ if self.shape.is_small => 0..=SMALL_RANGE,
+            _ => 0..=u64::MAX,
+        }
+    }
+}
+
+/// A kernel as code for a tile of its launch, before and after the back end.
+pub struct Compilation {
+    pub vectorized: Vectorized,
+    pub code: Code,
+}
+
+/// `addresses` says where each of the program's globals outside local memory is.
+pub fn compile(
+    program: &Module,
+    kernel: FunctionId,
+    specialization: &Specialization,
+    addresses: &dyn Fn(GlobalId) -> u64,
+) -> Compilation {
+    let vectorized = to_vectors(program, kernel, specialization, addresses);
+    let code = runner::timed("x86", || cruller_x86::compile(&vectorized.module, vectorized.entry, specialization.isa));
+    Compilation { vectorized, code }
+}
+
+/// [`compile`], up to the back end.
+pub fn to_vectors(
+    program: &Module,
+    kernel: FunctionId,
+    specialization: &Specialization,
+    addresses: &dyn Fn(GlobalId) -> u64,
+) -> Vectorized {
+    let mut module = runner::timed("extract", || extract(program, kernel));
+    let function = &mut module[KERNEL];
+    let mut arguments = vec![KnownArgument::Unknown; function.params().len()];
+    specialization.known.iter().for_each(|&(index, known)| arguments[index as usize] = known);
+    for (index, param) in function[function.body].params.clone().into_iter().enumerate() {
+        let is_disjoint =
+            matches!(function.ty(param), Type::Ptr(_)) && index < 64 && specialization.disjoint >> index & 1 == 1;
+        function[param].flags.set(Flags::RESTRICT, is_disjoint);
+    }
+    let query = &|query, dimension| specialization.answers(query, dimension);
+    optimize_kernel(&mut module, &TargetDescription::SCALAR, &cruller_opt::Launch { query, arguments: &arguments });
+
+    let originals: rustc_hash::FxHashMap<&str, GlobalId> =
+        program.globals.iter().map(|(id, global)| (&*global.name, id)).collect();
+    let address = |id: GlobalId| addresses(originals[&*module[id].name]);
+    let vectorized = runner::timed("lanes", || vectorize(&module, KERNEL, &specialization.shape, &address));
+    vectorized.module.functions.values().for_each(|function| runner::inspect("lanes", &vectorized.module, function));
+    vectorized
+}

@@ -1,0 +1,67 @@
+//! The machine code of a kernel, made when a launch first needs it.
+
+use std::env;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use cruller_kernel::cpu::{self, Executable, GroupUse, Interface, Isa, Specialization};
+use cruller_kernel::guarded;
+use parking_lot::Mutex;
+
+use crate::{Error, Kernel, Result};
+
+/// A kernel keeps the code of this many kinds of launch, the most recent ones.
+const VARIANT_LIMIT: usize = 64;
+
+/// The instruction set that `CRULLER_CPU` names if the processor has it, and otherwise its best.
+pub fn isa() -> Option<Isa> {
+    static ISA: LazyLock<Option<Isa>> = LazyLock::new(|| {
+        let asked = env::var("CRULLER_CPU").unwrap_or_default();
+        Isa::ALL.into_iter().find(|isa| isa.name() == asked && isa.is_supported()).or_else(Isa::detect)
+    });
+    *ISA
+}
+
+pub struct Variant {
+    specialization: Specialization,
+    pub executable: Executable,
+    pub interface: Interface,
+}
+
+#[derive(Default)]
+pub struct Variants {
+    group_use: OnceLock<GroupUse>,
+    /// The last one used is last.
+    made: Mutex<Vec<Arc<Variant>>>,
+}
+
+impl Variants {
+    pub fn group_use(kernel: &Kernel) -> GroupUse {
+        *kernel.cpu_variants().group_use.get_or_init(|| GroupUse::of(kernel.module(), kernel.function()))
+    }
+
+    /// Threads that want the same kernel's code wait for one of them to make it.
+    pub fn get(kernel: &Kernel, specialization: &Specialization) -> Result<Arc<Variant>> {
+        let mut made = kernel.cpu_variants().made.lock();
+        let variant = match made.iter().rposition(|variant| variant.specialization == *specialization) {
+            Some(index) if index == made.len() - 1 => return Ok(made[index].clone()),
+            Some(index) => made.remove(index),
+            None => Arc::new(make(kernel, specialization)?),
+        };
+        if made.len() == VARIANT_LIMIT {
+            made.remove(0);
+        }
+        made.push(variant.clone());
+        Ok(variant)
+    }
+}
+
+fn make(kernel: &Kernel, specialization: &Specialization) -> Result<Variant> {
+    let addresses = kernel.globals().addresses();
+    let (code, interface) = guarded(|| {
+        let compilation = cpu::compile(kernel.module(), kernel.function(), specialization, &|id| addresses[id]);
+        Ok((compilation.code, compilation.vectorized.interface))
+    })
+    .map_err(|error| Error::Launch(error.to_string().into()))?;
+    let executable = Executable::new(&code).map_err(|error| Error::Launch(error.to_string().into()))?;
+    Ok(Variant { specialization: specialization.clone(), executable, interface })
+}
