@@ -5,7 +5,7 @@ mod nesting;
 mod order;
 mod variables;
 
-use cruller_ir::{Function, Module, Op, Region, SecondaryMap, Target, Value};
+use cruller_ir::{Function, Module, Node, Op, Region, SecondaryMap, Target, Value};
 pub use loops::Test;
 pub use variables::Variables;
 
@@ -55,6 +55,24 @@ impl<'a> Plan<'a> {
         } else {
             visit(value);
         }
+    }
+
+    /// The parts of a vector's constructor, each with its first lane. Any other node has none.
+    pub fn parts<'n>(&self, node: &'n Node) -> impl Iterator<Item = (Value, u64)> + use<'a, 'n> {
+        let function = self.function;
+        let parts = if node.op == Op::Construct && node.ty.is_vector() { &node.args[..] } else { &[] };
+        parts.iter().scan(0, move |next, &part| Some((part, std::mem::replace(next, *next + u64::from(function.ty(part).lanes())))))
+    }
+
+    /// The vector that a part takes its lanes from, if they are the very lanes that it fills.
+    pub fn kept_lanes(&self, part: Value, first: u64) -> Option<Value> {
+        let node = &self.function[part];
+        let is_kept = match node.op {
+            Op::Extract(lane) => u64::from(lane) == first && self.function.ty(node.args[0]).is_vector(),
+            Op::Swizzle => (0..node.ty.lanes()).all(|lane| self.function.constant_lane(node.args[1], lane.into()) == Some(first + u64::from(lane))),
+            _ => false,
+        };
+        (is_kept && self.is_nested(part)).then(|| node.args[0])
     }
 
     /// Whether a value that a loop's test leaves with is known before the loop, and so can be assigned there.

@@ -251,7 +251,7 @@ impl Placer<'_> {
         if demand.count == 0 {
             return if has_effect { Place::Effect } else { Place::Unused };
         }
-        if !is_volatile && self.is_free(node, makeup, demand) {
+        if !is_volatile && self.is_free(node, makeup, demand, loops) {
             return Place::Nested;
         }
         let is_assigned = matches!(node.op, Op::Variable | Op::Insert(_) | Op::InsertDynamic)
@@ -273,7 +273,7 @@ impl Placer<'_> {
     }
 
     /// Whether a value is written out at each use: because it costs nothing, or no variable could hold it.
-    fn is_free(&self, node: &Node, makeup: Makeup, demand: Demand) -> bool {
+    fn is_free(&self, node: &Node, makeup: Makeup, demand: Demand, loops: u32) -> bool {
         let is_number = matches!(node.ty, Type::Number(..));
         match node.op {
             Op::Variable => false,
@@ -284,6 +284,9 @@ impl Placer<'_> {
             Op::Intrinsic(Intrinsic::ArrayLength) => true,
             Op::Load(_) if self.space(node.args[0]).is_read_only() => {
                 !self.makeup[node.args[0]].is_indexed || matches!(node.ty, Type::Array(_) | Type::Struct(_))
+            }
+            Op::Load(_) if matches!(self.space(node.args[0]), Space::Private | Space::Output) => {
+                !self.makeup[node.args[0]].is_indexed && demand.loops == loops && demand.position <= self.next_write_to(node.args[0])
             }
             _ => false,
         }

@@ -100,7 +100,7 @@ impl Variables {
 fn wishes(plan: &Plan) -> Vec<[Value; 2]> {
     let function = plan.function;
     let (mut wishes, mut is_counter) = (Vec::new(), SecondaryMap::<Value, bool>::new());
-    let mut inserts = Vec::new();
+    let (mut inserts, mut updates) = (Vec::new(), Vec::new());
     function.walk(function.body, &mut |value| match function[value].op {
         Op::Loop(label) => {
             let Some(test) = Test::first_in(function, label) else { return };
@@ -110,6 +110,7 @@ fn wishes(plan: &Plan) -> Vec<[Value; 2]> {
             test.counter(function, label).into_iter().for_each(|index| is_counter[params[index]] = true);
         }
         Op::Insert(_) | Op::InsertDynamic if plan.is_statement(value) => inserts.push([value, function[value].args[0]]),
+        _ if plan.is_statement(value) => updates.extend(updated(plan, value).map(|old| [value, old])),
         _ => {}
     });
     let can_share = |&value: &Value| {
@@ -120,7 +121,23 @@ fn wishes(plan: &Plan) -> Vec<[Value; 2]> {
     for_each_transfer(function, |receiver, given| {
         wishes.extend(Some([receiver, given]).filter(|pair| pair.iter().all(can_share)));
     });
+    wishes.extend(updates.into_iter().filter(|pair| pair.iter().all(can_share)));
     wishes
+}
+
+/// The value that a statement makes a new version of: it has the same name, or keeps some of its lanes.
+fn updated(plan: &Plan, value: Value) -> Option<Value> {
+    let (function, mut found) = (plan.function, None);
+    let node = &function[value];
+    for (part, first) in plan.parts(node) {
+        found = found.or(plan.kept_lanes(part, first).filter(|&old| function.ty(old) == node.ty));
+    }
+    for &arg in node.args.iter().filter(|_| node.name != Name::NONE) {
+        plan.for_each_read(arg, &mut |read| {
+            found = found.or(Some(read).filter(|&read| (function[read].name, function.ty(read)) == (node.name, node.ty)));
+        });
+    }
+    found
 }
 
 /// Sorts ranges, and joins those that touch.

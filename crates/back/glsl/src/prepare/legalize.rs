@@ -54,6 +54,10 @@ impl Rewriter<'_> {
                 };
                 self.assemble(&args.iter().map(piece).collect::<SmallVec<[Piece; 4]>>());
             }
+            Op::Insert(index) if ty.is_vector() => {
+                let piece = |lane: u32| if lane == index { (args[1], None) } else { (args[0], Some(lane)) };
+                self.assemble(&(0..ty.lanes().into()).map(piece).collect::<SmallVec<[Piece; 4]>>());
+            }
             Op::Shuffle => {
                 let split = u32::from(from.lanes());
                 let piece = |lane: usize| {
@@ -164,15 +168,15 @@ impl Rewriter<'_> {
     fn match_signedness(&mut self, from: Type) {
         use Op::*;
         let Node { op, ty, .. } = self.function[self.value];
-        let reads_unsigned = match op {
-            UDiv | URem | UMin | UMax | ULt | ULe | LShr | UToF | ZExt => Some(true),
-            _ if op == SExt || op.signature().is_some_and(|rule| rule.class == Class::Signed) => Some(false),
+        let reads_signed = match op {
+            UDiv | URem | UMin | UMax | ULt | ULe | LShr | UToF | ZExt => Some(false),
+            _ if op == SExt || op.signature().is_some_and(|rule| rule.class == Class::Signed) => Some(true),
             _ => None,
         };
-        let operand = reads_unsigned.map_or(from, |unsigned| with_sign(from, unsigned));
+        let operand = reads_signed.map_or(from, |is_signed| with_sign(from, is_signed));
         let result = match op {
-            FToS | PopCount => with_sign(ty, false),
-            FToU => with_sign(ty, true),
+            FToS | PopCount => with_sign(ty, true),
+            FToU => with_sign(ty, false),
             _ if ty == from => operand,
             _ => ty,
         };
@@ -191,9 +195,6 @@ impl Rewriter<'_> {
 }
 
 /// Other types than integers stay as they are.
-fn with_sign(ty: Type, unsigned: bool) -> Type {
-    let suits = |scalar: &&Scalar| {
-        scalar.is_int() && scalar.is_unsigned() == unsigned && ty.scalar().map(Scalar::bits) == Some(scalar.bits())
-    };
-    Scalar::ALL.iter().find(suits).filter(|_| ty.is_int()).map_or(ty, |&scalar| ty.with_scalar(scalar))
+fn with_sign(ty: Type, is_signed: bool) -> Type {
+    ty.scalar().map_or(ty, |scalar| ty.with_scalar(scalar.with_sign(is_signed)))
 }

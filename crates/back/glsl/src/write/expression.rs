@@ -193,7 +193,7 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn constructor(&mut self, ty: Type, parts: &[Value]) {
+    pub(super) fn constructor(&mut self, ty: Type, parts: &[Value]) {
         let is_table = matches!(ty, Type::Array(_)) && parts.len() > 4 && self.style == Style::Readable;
         let per_line = if matches!(self.module.types.part(ty, 0), Some(Type::Number(_, 1))) { 8 } else { 1 };
         self.ty(ty);

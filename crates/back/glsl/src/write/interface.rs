@@ -38,10 +38,6 @@ impl Writer<'_> {
                 put!(self, "{storage};\n");
             }
         }
-        for buffer in &shader.feedback_buffers {
-            self.layout(buffer.iter());
-            self.put("out;\n");
-        }
         self.paragraph();
     }
 
@@ -92,13 +88,14 @@ impl Writer<'_> {
         has_any
     }
 
-    /// All but the precision, in the order that old versions insist on.
-    pub(super) fn qualifiers(&mut self, qualifiers: &Qualifiers) {
+    /// All but the precision, in the order that old versions insist on. Returns whether there was a layout.
+    pub(super) fn qualifiers(&mut self, qualifiers: &Qualifiers) -> bool {
         use QualifierKind::*;
-        self.layout(qualifiers.iter().filter(|(word, _)| matches!(word.kind(), Layout | NumberedLayout | Format)));
+        let has_layout = self.layout(qualifiers.iter().filter(|(word, _)| matches!(word.kind(), Layout | NumberedLayout | Format)));
         for (word, _) in qualifiers.iter().filter(|(word, _)| matches!(word.kind(), Auxiliary | Memory)) {
             put!(self, "{word} ");
         }
+        has_layout
     }
 
     pub(super) fn declarations(&mut self, usage: &Usage) {
@@ -125,6 +122,11 @@ impl Writer<'_> {
         let written = self.written_globals(usage);
         for id in variables {
             self.global(&module.globals[id], !written.contains(id) && !usage.is_partial);
+        }
+        // These come last, since each also sets the buffer of the outputs after it.
+        for buffer in &self.shader.feedback_buffers {
+            self.layout(buffer.iter());
+            self.put("out;\n");
         }
     }
 
@@ -167,7 +169,9 @@ impl Writer<'_> {
         if block.is_some() {
             self.paragraph();
         }
-        self.qualifiers(qualifiers);
+        let has_layout = self.qualifiers(qualifiers);
+        // Extensions bring `in` and `out` to the old versions, for variables with a layout and for fragment outputs.
+        let is_varying = !(self.dialect.is_modern || has_layout || space == Space::Output && self.is_stage(Stage::Fragment));
         if space == Space::PushConstant && !qualifiers.has(Qualifier::PushConstant) {
             self.put("layout(push_constant) ");
         }
@@ -180,8 +184,8 @@ impl Writer<'_> {
             Space::Global => "buffer ",
             Space::Constant if matches!(element, Type::Opaque(Opaque::Subroutine(_))) => "subroutine uniform ",
             Space::Constant | Space::PushConstant => "uniform ",
-            Space::Input if !self.dialect.is_modern && self.is_stage(Stage::Vertex) => "attribute ",
-            Space::Input | Space::Output if !self.dialect.is_modern => "varying ",
+            Space::Input if is_varying && self.is_stage(Stage::Vertex) => "attribute ",
+            Space::Input | Space::Output if is_varying => "varying ",
             Space::Input => "in ",
             Space::Output => "out ",
         });
@@ -191,7 +195,10 @@ impl Writer<'_> {
             self.precision(ty, declared(qualifiers));
             self.put(&type_name(self.module, ty));
         }
-        self.name_and_lengths(&global.name, ty, qualifiers.has(Qualifier::ImplicitSize) && space != Space::Private);
+        // The only length that a tessellation input can state is the driver's `gl_MaxPatchVertices`.
+        let is_per_vertex = space == Space::Input && !qualifiers.has(Qualifier::Patch) && matches!(self.shader.stage, Stage::TessControl | Stage::TessEvaluation);
+        let is_implicit = qualifiers.has(Qualifier::ImplicitSize) && space != Space::Private;
+        self.name_and_lengths(&global.name, ty, is_implicit || is_per_vertex);
         if let Some(initializer) = &global.initializer {
             self.put(" = ");
             self.constant(ty, initializer);
@@ -215,7 +222,10 @@ impl Writer<'_> {
         put!(self, "{} {{\n", &module.names[module.types[id].name]);
         for member in &module.types[id].members {
             self.put("    ");
-            self.qualifiers(&member.qualifiers);
+            // A member can only repeat its block's buffer.
+            let mut qualifiers = member.qualifiers.clone();
+            qualifiers.remove(Qualifier::XfbBuffer);
+            self.qualifiers(&qualifiers);
             self.precision(member.ty, declared(&member.qualifiers));
             self.put(&type_name(module, member.ty));
             self.name_and_lengths(

@@ -1,6 +1,6 @@
 //! Declarations and assignments.
 
-use cruller_ir::{Constant, Node, Op, Properties, Type, Value};
+use cruller_ir::{Constant, Node, Op, Properties, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -168,12 +168,15 @@ impl<'a> Body<'_, 'a> {
 
     /// Whether a value is whatever is in a place now.
     fn is_in(&mut self, value: Value, place: &str) -> bool {
-        let is_path = self.nested(value).is_none_or(|node| matches!(node.op, Op::Load(_) | Op::Extract(_)));
+        let is_path = self.nested(value).is_none_or(|node| matches!(node.op, Op::Load(_) | Op::Extract(_) | Op::Swizzle));
         is_path && self.text(|body| body.expression(value)) == place
     }
 
     /// Writes an assignment without its semicolon, in the shortest of its forms.
     pub(super) fn update(&mut self, place: &str, node: &'a Node) {
+        if self.update_lanes(place, node) {
+            return;
+        }
         self.put(place);
         if let (Some((symbol, binding)), &[a, b]) = (infix(node.op, node.ty), &node.args[..])
             && !node.ty.is_bool()
@@ -195,6 +198,32 @@ impl<'a> Body<'_, 'a> {
         }
         self.put(" = ");
         self.node(node);
+    }
+
+    /// Assigns only the lanes that change, and returns true, if a vector keeps some.
+    fn update_lanes(&mut self, place: &str, node: &'a Node) -> bool {
+        let (function, plan) = (self.function, self.plan);
+        let changes = |&(part, first): &(Value, u64)| {
+            function[part].op != Op::Undef && !plan.kept_lanes(part, first).is_some_and(|old| self.is_in(old, place))
+        };
+        let changed: SmallVec<[(Value, u64); 4]> = plan.parts(node).filter(changes).collect();
+        if changed.is_empty() || changed.len() == node.args.len() {
+            return false;
+        }
+        let lanes = || changed.iter().flat_map(|&(part, first)| first..first + u64::from(function.ty(part).lanes()));
+        let place = place.to_owned() + &self.text(|body| body.swizzle(lanes().map(Some)));
+        let parts: Values = changed.iter().map(|part| part.0).collect();
+        match (&parts[..], self.nested(parts[0])) {
+            ([_], Some(part)) => self.update(&place, part),
+            _ => {
+                put!(self, "{place} = ");
+                match parts[..] {
+                    [part] => self.variable(part),
+                    _ => self.constructor(node.ty.with_lanes(lanes().count() as u8), &parts),
+                }
+            }
+        }
+        true
     }
 
     /// Whether giving this value to a receiver takes an assignment.

@@ -1,0 +1,5 @@
+//! Shaders through the whole pipeline.
+
+mod files;
+mod generated;
+mod library;
