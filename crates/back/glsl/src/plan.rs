@@ -61,7 +61,9 @@ impl<'a> Plan<'a> {
     pub fn parts<'n>(&self, node: &'n Node) -> impl Iterator<Item = (Value, u64)> + use<'a, 'n> {
         let function = self.function;
         let parts = if node.op == Op::Construct && node.ty.is_vector() { &node.args[..] } else { &[] };
-        parts.iter().scan(0, move |next, &part| Some((part, std::mem::replace(next, *next + u64::from(function.ty(part).lanes())))))
+        parts.iter().scan(0, move |next, &part| {
+            Some((part, std::mem::replace(next, *next + u64::from(function.ty(part).lanes()))))
+        })
     }
 
     /// The vector that a part takes its lanes from, if they are the very lanes that it fills.
@@ -69,7 +71,8 @@ impl<'a> Plan<'a> {
         let node = &self.function[part];
         let is_kept = match node.op {
             Op::Extract(lane) => u64::from(lane) == first && self.function.ty(node.args[0]).is_vector(),
-            Op::Swizzle => (0..node.ty.lanes()).all(|lane| self.function.constant_lane(node.args[1], lane.into()) == Some(first + u64::from(lane))),
+            Op::Swizzle => (0..node.ty.lanes())
+                .all(|lane| self.function.constant_lane(node.args[1], lane.into()) == Some(first + u64::from(lane))),
             _ => false,
         };
         (is_kept && self.is_nested(part)).then(|| node.args[0])

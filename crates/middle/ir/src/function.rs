@@ -293,6 +293,11 @@ impl Function {
         *self.floating.entry((op, ty)).or_insert_with(|| self.nodes.push(Node::new(op, ty, &[])))
     }
 
+    /// Whether the function has ever asked for this floating node.
+    pub fn mentions(&self, op: Op, ty: Type) -> bool {
+        self.floating.contains_key(&(op, ty))
+    }
+
     /// The constant with these bits, cut to the type's width, in every lane.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.floating(Op::Const(bits & ty.scalar().map_or(u64::MAX, Scalar::mask)), ty)

@@ -21,6 +21,8 @@ pub struct TargetDescription {
     pub lower_printf: bool,
     /// Turns `MemCopy` and `MemZero` into loads and stores.
     pub lower_bulk_memory: bool,
+    /// A function of this size is inlined however many callers it has.
+    pub inline_size: u32,
     /// How much the copies of one function may add to the code.
     pub inline_growth: u32,
     /// How large a loop may become by unrolling when that only saves its overhead.
@@ -40,6 +42,7 @@ impl TargetDescription {
         widen: true,
         lower_printf: true,
         lower_bulk_memory: true,
+        inline_size: 200,
         inline_growth: 6000,
         small_unroll: 160,
         large_unroll: 12_000,
@@ -50,9 +53,15 @@ impl TargetDescription {
     pub const PORTABLE: Self =
         Self { scalarize: false, widen: false, lower_printf: false, lower_bulk_memory: false, ..Self::SCALAR };
 
-    /// A driver compiles a shader again and knows better what to unroll, so here smaller is better.
-    pub(crate) const SHADER: Self =
-        Self { style: Style::Source, inline_growth: 50_000, small_unroll: 16, large_unroll: 0, ..Self::PORTABLE };
+    /// A driver compiles a shader again and knows better what to inline and unroll, so here smaller is better.
+    pub(crate) const SHADER: Self = Self {
+        style: Style::Source,
+        inline_size: 24,
+        inline_growth: 400,
+        small_unroll: 16,
+        large_unroll: 0,
+        ..Self::PORTABLE
+    };
 }
 
 /// What holds for every launch that the optimised kernel will serve.

@@ -3,15 +3,15 @@
 //! Nearly all are, since that lets private objects be promoted and constants flow. A real call stays for a function
 //! that asks for it, and for a large one with many callers, so that the code grows linearly with the source.
 
-use cruller_ir::{Function, FunctionId, Inline, Module, Op, Properties, SecondaryMap, Space, Type};
+use cruller_ir::{Function, FunctionId, Inline, Module, Op, Properties, SecondaryMap, Space, Type, Types, Value};
 
 use crate::TargetDescription;
 use crate::rebuild::Rewriter;
 
-/// A function of this size is inlined however many callers it has.
-const SMALL: u64 = 200;
 /// How much more a function may grow the code if a call would pin a caller's private object in memory.
 const PRIVATE_POINTER_BONUS: u64 = 4;
+/// The same, if a call would pin a shader's private global.
+const PRIVATE_GLOBAL_BONUS: u64 = 32;
 
 #[derive(Clone, Copy, Default)]
 struct Summary {
@@ -21,6 +21,8 @@ struct Summary {
     size: u64,
     /// It has a convergent op, which targets take only in a kernel, or an image, whose format is known only there.
     needs_kernel: bool,
+    /// It, or something that it calls, uses a private global.
+    has_private_global: bool,
     is_inlined: bool,
 }
 
@@ -66,7 +68,7 @@ impl Inliner {
     }
 
     /// Settles whether a function is inlined, after all that it calls.
-    pub fn decide(&mut self, id: FunctionId, function: &Function, target: &TargetDescription) {
+    pub fn decide(&mut self, id: FunctionId, function: &Function, types: &Types, target: &TargetDescription) {
         let mut summary = self.summaries[id];
         function.walk(function.body, &mut |value| {
             let node = &function[value];
@@ -80,15 +82,26 @@ impl Inliner {
             };
             summary.size = summary.size.saturating_add(size);
             summary.needs_kernel |= needs_kernel;
+            let is_private_global = |&arg: &Value| {
+                matches!(function[arg].op, Op::Global(_)) && types.space(function.ty(arg)) == Some(Space::Private)
+            };
+            summary.has_private_global |= node.args.iter().any(is_private_global)
+                || matches!(node.op, Op::Call(callee) if self.summaries[callee].has_private_global);
         });
         let is_private = |&param| matches!(function.ty(param), Type::Ptr(Space::Private | Space::Generic));
-        let bonus = if function.params().iter().any(is_private) { PRIVATE_POINTER_BONUS } else { 1 };
+        let bonus = match function.params().iter().any(is_private) {
+            true => PRIVATE_POINTER_BONUS,
+            false if summary.has_private_global => PRIVATE_GLOBAL_BONUS,
+            false => 1,
+        };
         let growth = summary.size.saturating_mul(summary.calls.saturating_sub(1));
         summary.is_inlined = summary.needs_kernel
             || match function.inline {
                 Inline::Always => true,
                 Inline::Never => false,
-                Inline::Auto => summary.size <= SMALL || growth <= u64::from(target.inline_growth) * bonus,
+                Inline::Auto => {
+                    summary.size <= target.inline_size.into() || growth <= u64::from(target.inline_growth) * bonus
+                }
             };
         self.summaries[id] = summary;
     }

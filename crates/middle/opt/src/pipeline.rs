@@ -48,9 +48,7 @@ pub fn optimize_shader(module: &mut Module) {
     prune(module, roots, module.globals.keys().collect());
     for id in module.functions.keys() {
         with_function(module, id, target, launch, |context @ Context { module, .. }, function| {
-            if module.functions.len() == 1 {
-                run("globals", module, function, |function| localize_globals(module, function));
-            }
+            run("globals", module, function, |function| localize_globals(module, function));
             if function.is_defined {
                 improve(context, function);
             }
@@ -96,7 +94,7 @@ fn inline_calls(
                 if inliner.calls(id) > 1 {
                     run("dead-code", module, function, remove_dead_code);
                 }
-                inliner.decide(id, function, target);
+                inliner.decide(id, function, &module.types, target);
             }
         });
     }

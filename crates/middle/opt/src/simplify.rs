@@ -18,6 +18,7 @@ mod pattern;
 mod addresses;
 mod bits;
 mod divide;
+mod lanes;
 mod parts;
 mod rules;
 
@@ -281,6 +282,12 @@ impl Simplifier {
 
     fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         if let Some(value) = rules::apply(self, op, ty, args) {
+            return Some(value);
+        }
+        if self.style == Style::Source
+            && ty.is_vector()
+            && let Some(value) = self.simplify_lanes(op, ty, args)
+        {
             return Some(value);
         }
         match *args {

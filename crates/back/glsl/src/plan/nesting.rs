@@ -286,7 +286,9 @@ impl Placer<'_> {
                 !self.makeup[node.args[0]].is_indexed || matches!(node.ty, Type::Array(_) | Type::Struct(_))
             }
             Op::Load(_) if matches!(self.space(node.args[0]), Space::Private | Space::Output) => {
-                !self.makeup[node.args[0]].is_indexed && demand.loops == loops && demand.position <= self.next_write_to(node.args[0])
+                !self.makeup[node.args[0]].is_indexed
+                    && demand.loops == loops
+                    && demand.position <= self.next_write_to(node.args[0])
             }
             _ => false,
         }

@@ -134,7 +134,8 @@ fn updated(plan: &Plan, value: Value) -> Option<Value> {
     }
     for &arg in node.args.iter().filter(|_| node.name != Name::NONE) {
         plan.for_each_read(arg, &mut |read| {
-            found = found.or(Some(read).filter(|&read| (function[read].name, function.ty(read)) == (node.name, node.ty)));
+            found =
+                found.or(Some(read).filter(|&read| (function[read].name, function.ty(read)) == (node.name, node.ty)));
         });
     }
     found

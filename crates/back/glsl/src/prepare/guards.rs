@@ -9,6 +9,8 @@
 //! }                            store %p, %x
 //! store %p, %r
 //! ```
+//!
+//! A loop that turns out never to repeat becomes a block.
 
 use cruller_ir::{Exit, Function, Op, Region, RegionData, Replacements, Target};
 
@@ -43,6 +45,13 @@ fn visit(function: &mut Function, region: Region, replacements: &mut Replacement
         }
         for index in 0..function.regions_of(value).len() {
             visit(function, function.regions_of(value)[index], replacements);
+        }
+        if let (Op::Loop(label), &[body]) = (function[value].op, function.regions_of(value))
+            && function[body].exit.target != Target::Yield
+        {
+            replacements
+                .set_all(&std::mem::take(&mut function[body].params), &std::mem::take(&mut function[value].args));
+            function[value].op = Op::Block(label);
         }
     }
     function[region].nodes = nodes;

@@ -110,6 +110,7 @@ impl Rewriter<'_> {
 
     /// Builds the vector from as few swizzles as will do.
     fn assemble(&mut self, pieces: &[Piece]) {
+        let pieces: SmallVec<[Piece; 4]> = pieces.iter().map(|&piece| self.unswizzled(piece)).collect();
         let mut parts = Values::new();
         for run in pieces.chunk_by(|a, b| a.0 == b.0 && a.1.is_some() && b.1.is_some()) {
             let (source, ty) = (run[0].0, self.function.ty(run[0].0));
@@ -127,6 +128,14 @@ impl Rewriter<'_> {
             }
         }
         self.redefine(Op::Construct, &parts);
+    }
+
+    fn unswizzled(&self, (source, lane): Piece) -> Piece {
+        let node = &self.function[source];
+        let is_swizzle = node.op == Op::Swizzle && self.function.ty(node.args[0]).is_vector();
+        let inner =
+            lane.filter(|_| is_swizzle).and_then(|lane| self.function.constant_lane(node.args[1], lane as usize));
+        inner.map_or((source, lane), |inner| (node.args[0], Some(inner as u32)))
     }
 
     fn is_constant(&self, value: Value) -> bool {

@@ -91,7 +91,8 @@ impl Writer<'_> {
     /// All but the precision, in the order that old versions insist on. Returns whether there was a layout.
     pub(super) fn qualifiers(&mut self, qualifiers: &Qualifiers) -> bool {
         use QualifierKind::*;
-        let has_layout = self.layout(qualifiers.iter().filter(|(word, _)| matches!(word.kind(), Layout | NumberedLayout | Format)));
+        let has_layout =
+            self.layout(qualifiers.iter().filter(|(word, _)| matches!(word.kind(), Layout | NumberedLayout | Format)));
         for (word, _) in qualifiers.iter().filter(|(word, _)| matches!(word.kind(), Auxiliary | Memory)) {
             put!(self, "{word} ");
         }
@@ -171,7 +172,8 @@ impl Writer<'_> {
         }
         let has_layout = self.qualifiers(qualifiers);
         // Extensions bring `in` and `out` to the old versions, for variables with a layout and for fragment outputs.
-        let is_varying = !(self.dialect.is_modern || has_layout || space == Space::Output && self.is_stage(Stage::Fragment));
+        let is_varying =
+            !(self.dialect.is_modern || has_layout || space == Space::Output && self.is_stage(Stage::Fragment));
         if space == Space::PushConstant && !qualifiers.has(Qualifier::PushConstant) {
             self.put("layout(push_constant) ");
         }
@@ -196,7 +198,9 @@ impl Writer<'_> {
             self.put(&type_name(self.module, ty));
         }
         // The only length that a tessellation input can state is the driver's `gl_MaxPatchVertices`.
-        let is_per_vertex = space == Space::Input && !qualifiers.has(Qualifier::Patch) && matches!(self.shader.stage, Stage::TessControl | Stage::TessEvaluation);
+        let is_per_vertex = space == Space::Input
+            && !qualifiers.has(Qualifier::Patch)
+            && matches!(self.shader.stage, Stage::TessControl | Stage::TessEvaluation);
         let is_implicit = qualifiers.has(Qualifier::ImplicitSize) && space != Space::Private;
         self.name_and_lengths(&global.name, ty, is_implicit || is_per_vertex);
         if let Some(initializer) = &global.initializer {

@@ -168,7 +168,8 @@ impl<'a> Body<'_, 'a> {
 
     /// Whether a value is whatever is in a place now.
     fn is_in(&mut self, value: Value, place: &str) -> bool {
-        let is_path = self.nested(value).is_none_or(|node| matches!(node.op, Op::Load(_) | Op::Extract(_) | Op::Swizzle));
+        let is_path =
+            self.nested(value).is_none_or(|node| matches!(node.op, Op::Load(_) | Op::Extract(_) | Op::Swizzle));
         is_path && self.text(|body| body.expression(value)) == place
     }
 

@@ -6,6 +6,7 @@
 use cruller_ir::shader::{Qualifier, Qualifiers};
 use cruller_ir::{EntitySet, Flags, Function, Module, Op, Properties, SecondaryMap, Space, Type, Value, Values};
 
+use super::globals::belongs_to_main;
 use crate::Roots;
 
 /// The bytes, or the part of a variable, that a node reads or writes.
@@ -108,7 +109,7 @@ impl Aliases {
                 let is_rivalled = has_rootless[space as usize] || aliases.has_generic;
                 if !(is_rivalled && (has_escaped || space == Space::Global)) {
                     let is_own = function[root].op.is(Properties::ALLOCATES)
-                        || space == Space::Private && module.functions.len() == 1;
+                        || space == Space::Private && belongs_to_main(module, function, root);
                     aliases.own_class[root] = Some(aliases.classes.len() as u32);
                     aliases.classes.push(class(space, has_escaped || !is_own));
                 }
@@ -168,7 +169,7 @@ impl Aliases {
 }
 
 fn is_distinct(module: &Module, function: &Function, root: Value, space: Space) -> bool {
-    let is_entry = function.kernel.is_some() || module.shader.is_some() && function.params().is_empty();
+    let is_entry = function.kernel.is_some() || module.shader.is_some() && !takes_reference(function);
     match function[root].op {
         // Two of a shader's buffers may be bound to the same memory.
         Op::Global(_) => is_entry && space != Space::Global,
@@ -177,6 +178,10 @@ fn is_distinct(module: &Module, function: &Function, root: Value, space: Space) 
         }
         _ => true,
     }
+}
+
+fn takes_reference(function: &Function) -> bool {
+    function.params().iter().any(|&param| matches!(function.ty(param), Type::Ref(_)))
 }
 
 /// A pointer as another pointer and a constant number of bytes.

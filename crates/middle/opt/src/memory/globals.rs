@@ -8,20 +8,27 @@
 //!
 //! A global that is never written stays, as a table; a load from it with constant indices is folded.
 
-use cruller_ir::{Constant, EntitySet, Function, Module, Op, Region, Space, Type, Types, Value, Values};
+use cruller_ir::{Constant, EntitySet, Function, Module, Node, Op, Region, Space, Type, Types, Value, Values};
 
 use super::alias::path;
 use crate::Roots;
 use crate::edit::Editor;
 use crate::promote::precision;
 
-/// Returns whether it changed anything. The function must be the only one in the module.
+/// Whether a value is a private global that only this function, a shader's `main`, can reach.
+pub(super) fn belongs_to_main(module: &Module, function: &Function, value: Value) -> bool {
+    let Node { op: op @ Op::Global(id), ty, .. } = function[value] else { return false };
+    module.shader.is_some()
+        && function.name == "main"
+        && module.types.space(ty) == Some(Space::Private)
+        && !module[id].is_exported
+        && !module.functions.values().any(|other| other.mentions(op, ty))
+}
+
+/// Returns whether it changed anything.
 pub(crate) fn localize_globals(module: &Module, function: &mut Function) -> bool {
-    let is_private = |node: &cruller_ir::Node| {
-        matches!(node.op, Op::Global(_)) && module.types.space(node.ty) == Some(Space::Private)
-    };
     let privates: Vec<Value> =
-        function.nodes.iter().filter(|(_, node)| is_private(node)).map(|(value, _)| value).collect();
+        function.nodes.keys().filter(|&value| belongs_to_main(module, function, value)).collect();
     if privates.is_empty() {
         return false;
     }

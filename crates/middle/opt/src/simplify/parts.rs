@@ -78,7 +78,7 @@ impl Simplifier {
     }
 
     /// Which of the vectors laid end to end has this lane, and where.
-    fn locate(&self, vectors: &[Value], mut lane: u32) -> Option<(Value, u32)> {
+    pub(super) fn locate(&self, vectors: &[Value], mut lane: u32) -> Option<(Value, u32)> {
         for &vector in vectors {
             match lane.checked_sub(self.ty(vector).lanes().into()) {
                 Some(rest) => lane = rest,

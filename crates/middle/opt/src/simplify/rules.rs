@@ -173,12 +173,12 @@ rules! {
     ULe(ZExt(a), ZExt(b)) if s.are_words(a, b) => ULe(a, b);
 
     FAdd(a, {-0.0}) => a;
-    FAdd(a, 0.0) if s.may(Flags::FAST) => a; // -0 + 0 is +0
+    FAdd(a, 0.0) if s.has_one_zero() => a; // -0 + 0 is +0
     FAdd(a, FNeg(b)) => FSub(a, b);
     FAdd(FMul(a, b), c) if s.may_fuse() => Fma(a, b, c);
     FSub(a, 0.0) => a;
     FSub({-0.0}, a) => FNeg(a);
-    FSub(0.0, a) if s.may(Flags::FAST) => FNeg(a);
+    FSub(0.0, a) if s.has_one_zero() => FNeg(a);
     FSub(a, {a}) if s.may(Flags::FINITE) => 0.0; // inf - inf is NaN
     FSub(a, FNeg(b)) => FAdd(a, b);
     FSub(FMul(a, b), c) if s.may_fuse() => Fma(a, b, FNeg(c));
@@ -300,6 +300,11 @@ impl Simplifier {
 
     fn may_fuse(&self) -> bool {
         self.machine() && self.may(Flags::FAST)
+    }
+
+    /// Whether the sign of zero does not matter. GLSL promises nothing about it.
+    fn has_one_zero(&self) -> bool {
+        self.may(if self.machine() { Flags::FAST } else { Flags::empty() })
     }
 
     fn width(&self, value: Value) -> u32 {

@@ -26,7 +26,13 @@ fn directives<'a>(source: &'a str, key: &'a str) -> impl Iterator<Item = &'a str
 
 fn options(source: &str) -> Options {
     let has = |word| directives(source, "options").flat_map(str::split_whitespace).any(|option| option == word);
-    Options { vulkan: has("vulkan"), minify: has("minify"), unoptimized: has("O0"), reflect: true, ..Options::default() }
+    Options {
+        vulkan: has("vulkan"),
+        minify: has("minify"),
+        unoptimized: has("O0"),
+        reflect: true,
+        ..Options::default()
+    }
 }
 
 /// The text, and the reflection.

@@ -160,7 +160,8 @@ fn rewritten_programs_compute_the_same() {
     let count = std::env::var("CRULLER_PROGRAMS").map_or(300, |count| count.parse().unwrap());
     cruller_ir::on_large_stack(|| {
         for seed in 0..count {
-            let source = Generator { random: Rng::with_seed(seed), callees: 0, loops: 0, is_old: seed % 4 == 3 }.program();
+            let source =
+                Generator { random: Rng::with_seed(seed), callees: 0, loops: 0, is_old: seed % 4 == 3 }.program();
             let options = Options { unoptimized: seed % 3 == 1, minify: seed % 3 == 2, ..Options::default() };
             let output = compile("test.vert", &source, &options).unwrap_or_else(|error| panic!("{source}{error}"));
             let text = String::from_utf8(output.code).unwrap();
