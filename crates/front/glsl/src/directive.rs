@@ -6,27 +6,41 @@ use cruller_ir::shader::{Behavior, Mode, Profile, Shader, Stage};
 use cruller_syntax::{Context, Diagnostic, Dialect, Directive, Rules, Severity};
 
 use crate::language::extension::{ARB_texture_rectangle, EXTENSIONS};
-use crate::language::{Extension, Extensions, Language, NEVER};
+use crate::language::feature::LINE_CONTINUATION;
+use crate::language::{Extension, Extensions, Language, NEVER, any_of};
 
 const DESKTOP_VERSIONS: [u16; 13] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
 const ES_VERSIONS: [u16; 3] = [300, 310, 320];
 
-/// What the directives have said so far. An extension holds for the whole shader, wherever it is enabled.
+/// What the directives have said so far.
 pub struct Header {
     pub language: Language,
     pub shader: Shader,
+    /// The extensions in force after each `#extension`, with the index of the token that follows it.
+    pub changes: Vec<(usize, Extensions)>,
 }
 
 impl Header {
     pub fn new(stage: Stage, is_vulkan: bool) -> Self {
-        let version = if is_vulkan { 450 } else { 110 };
+        // Drivers take a geometry shader without `#version`, though 1.10 has none.
+        let version = if is_vulkan {
+            450
+        } else if stage == Stage::Geometry {
+            150
+        } else {
+            110
+        };
         Self::with_version(stage, is_vulkan, version, Profile::Unstated)
     }
 
     fn with_version(stage: Stage, is_vulkan: bool, version: u16, profile: Profile) -> Self {
         let enabled = if profile == Profile::Es { Extensions::NONE } else { ARB_texture_rectangle };
         let language = Language { stage, version, profile, is_vulkan, enabled };
-        Self { language, shader: Shader { is_vulkan, ..Shader::new(stage, version, profile) } }
+        Self {
+            language,
+            shader: Shader { is_vulkan, ..Shader::new(stage, version, profile) },
+            changes: vec![(0, enabled)],
+        }
     }
 
     fn version(&mut self, directive: &Directive, words: &[&str]) -> Result<(), String> {
@@ -75,7 +89,11 @@ impl Header {
         let set = set.with_implied();
         language.enabled =
             if behavior == Behavior::Disable { language.enabled.without(set) } else { language.enabled.union(set) };
-        self.shader.extensions.push((name.into(), behavior));
+        self.changes.push((directive.position, language.enabled));
+        // The IR has one list for the whole shader, so what was used before it is disabled stays enabled there.
+        if behavior != Behavior::Disable || directive.position == 0 {
+            self.shader.extensions.push((name.into(), behavior));
+        }
         if directive.position == 0 {
             return Ok(());
         }
@@ -102,7 +120,9 @@ impl Dialect for Header {
             glsl: true,
             undefined_is_error: language.is_es(),
             line_numbers_itself: !language.since(330, 100),
-            comments_ignore_splices: !language.has(crate::language::feature::LINE_CONTINUATION),
+            lines_lack_names: !language
+                .enables(any_of!(GOOGLE_cpp_style_line_directive | ARB_shading_language_include)),
+            comments_ignore_splices: !language.has(LINE_CONTINUATION),
         }
     }
 

@@ -98,7 +98,7 @@ pub fn compile(path: &str, source: &[u8], stage: Stage, options: &Options) -> Ou
     let mut module = None;
     if !context.diagnostics.has_errors() {
         let checker = check::Checker::new(&mut context, header.language, header.shader);
-        let program = parse::translation_unit(checker, &input);
+        let program = parse::translation_unit(checker, &input, &header.changes);
         module = (!context.diagnostics.has_errors()).then(|| lower::lower(program, &context));
     }
     Output { module, log: context.log(), included: input.files_read }

@@ -132,6 +132,7 @@ impl Precision {
     }
 }
 
+#[derive(Clone)]
 pub struct Variable {
     pub name: Name,
     pub span: Span,

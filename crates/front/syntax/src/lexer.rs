@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr_iter};
 
 use crate::{Context, Kind, Name, Span, Token};
 
@@ -27,12 +27,14 @@ pub(crate) struct Lexer {
     flags: u8,
     /// Whether a backslash continues a `//` comment on the next line.
     pub splices_comments: bool,
+    /// Whether `<%`, `%>`, `<:` and `:>` are brackets.
+    pub has_digraphs: bool,
 }
 
 impl Lexer {
     pub fn new(context: &mut Context, path: &str, text: Rc<str>) -> Self {
         let base = context.sources.add(path, text.clone());
-        Self { text, base, at: 0, flags: Token::STARTS_LINE, splices_comments: true }
+        Self { text, base, at: 0, flags: Token::STARTS_LINE, splices_comments: true, has_digraphs: true }
     }
 
     pub fn position(&self) -> u32 {
@@ -134,14 +136,15 @@ impl Lexer {
                 }
                 at += length + 1;
             },
-            b'*' => Some(memmem::find(&bytes[at..], b"*/").map_or_else(
-                || {
+            b'*' => {
+                let mut stars = memchr_iter(b'*', &bytes[at..]).map(|star| past_splices(bytes, at + star + 1));
+                let slash = stars.find(|&next| bytes.get(next) == Some(&b'/'));
+                if slash.is_none() {
                     let start = self.base + start as u32;
                     context.diagnostics.error(Span { start, end: start + 2 }, "this comment is never closed");
-                    bytes.len()
-                },
-                |length| at + length + 2,
-            )),
+                }
+                Some(slash.map_or(bytes.len(), |slash| slash + 1))
+            }
             _ => None,
         }
     }
@@ -150,6 +153,9 @@ impl Lexer {
     fn token(&mut self, context: &mut Context) -> Token {
         let (bytes, start) = (self.text.as_bytes(), self.at);
         let (mut kind, length) = scan(&bytes[start..]);
+        if length == 2 && !self.has_digraphs && kind.punctuation().is_some_and(|text| text.len() == 1) {
+            kind = Kind::Stray;
+        }
         let mut end = start + length;
         let mut name = Name::default();
         if bytes.get(end) == Some(&b'\\') || matches!(kind, Kind::String | Kind::Character) {

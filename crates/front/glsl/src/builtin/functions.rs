@@ -103,7 +103,7 @@ const PLAIN: &[Scalar] = FLOAT;
 const PACKING: Feature = since(400, 310).or(any_of!(ARB_shading_language_packing | ARB_gpu_shader5));
 const PACKING_16: Feature = since(420, 300).or(any_of!(ARB_shading_language_packing));
 const PACKING_UNORM_16: Feature = since(400, 300).or(PACKING.extensions);
-const DOUBLE_EXPONENTS: Feature = only_with(DOUBLES.extensions);
+const EXPONENTS: Feature = INTEGER_FUNCTIONS.or(DOUBLES.extensions);
 const INTEGER_MIX: Feature = since(450, 310).or(any_of!(EXT_shader_integer_mix | ARB_ES3_1_compatibility));
 const DERIVATIVES: Feature = since(110, 300).or(any_of!(OES_standard_derivatives));
 const DERIVATIVE_CONTROL: Feature = desktop(450).or(any_of!(ARB_derivative_control));
@@ -165,8 +165,8 @@ table! {
     "smoothstep" => row(ALWAYS, REAL, "Tn = Tn Tn Tn"), row(ALWAYS, REAL, "Tv = T1 T1 Tv");
     "isnan" "isinf" => row(GLSL_130, REAL, "bn = Tn");
     "fma" => row(GPU_SHADER5.or(DOUBLES.extensions), REAL, "Tn = Tn Tn Tn").op(Fma);
-    "frexp" => row(INTEGER_FUNCTIONS.or(DOUBLE_EXPONENTS.extensions), REAL, "Tn = Tn &in");
-    "ldexp" => row(INTEGER_FUNCTIONS.or(DOUBLE_EXPONENTS.extensions), REAL, "Tn = Tn in");
+    "frexp" => row(EXPONENTS, REAL, "Tn = Tn &in");
+    "ldexp" => row(EXPONENTS, REAL, "Tn = Tn in");
 
     "floatBitsToInt" => row(BIT_ENCODING, PLAIN, "in = fn").op(Bitcast);
     "floatBitsToUint" => row(BIT_ENCODING, PLAIN, "un = fn").op(Bitcast);

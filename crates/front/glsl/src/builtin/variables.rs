@@ -91,6 +91,7 @@ pub static VARIABLES: &[Variables] = &[
     row(VULKAN, V, NONE, "highp int", "VertexIndex InstanceIndex"),
     row(desktop(460), V, NONE, "int", "BaseVertex BaseInstance DrawID"),
     row(only_with(any_of!(ARB_shader_draw_parameters)), V, NONE, "int", "BaseVertexARB BaseInstanceARB DrawIDARB"),
+    row(only_with(any_of!(EXT_device_group)), Stages::all(), NONE, "highp int", "DeviceIndex"),
     row(only_with(any_of!(EXT_multiview)), VEG.union(C).union(F), NONE, "highp int", "ViewIndex"),
 
     row(ALWAYS, CE, NONE, "highp int", "PatchVerticesIn PrimitiveID"),

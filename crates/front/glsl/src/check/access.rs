@@ -1,6 +1,6 @@
 //! Names of variables, and their parts: members, swizzles, indices and `.length()`.
 
-use cruller_ir::shader::{Intrinsic, Opaque, Qualifier, Stage};
+use cruller_ir::shader::{Intrinsic, Opaque, Qualifier, Stage, is_built_in};
 use cruller_ir::{Op, Space, Type};
 use cruller_syntax::{Diagnostic, Name, Span};
 use smallvec::SmallVec;
@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::scope::Symbol;
 use super::{Checked, Checker};
 use crate::language::NEVER;
-use crate::language::feature::{ALWAYS, Feature, GLSL_120, GPU_SHADER5, NOWHERE, PACK_420};
+use crate::language::feature::{ALWAYS, BUFFER_BLOCKS, Feature, GLSL_120, GPU_SHADER5, NOWHERE, PACK_420};
 use crate::tree::{Certainty, Constant, ExprId, Exprs, Kind, Precision, VariableId, has_repeats};
 
 const LANE_NAMES: [&str; 3] = ["xyzw", "rgba", "stpq"];
@@ -67,10 +67,13 @@ impl Checker<'_> {
 
     /// These lanes of a scalar or vector.
     pub(super) fn lanes(&mut self, vector: ExprId, lanes: &[u8], span: Span) -> Checked<ExprId> {
+        let is_whole = lanes.iter().copied().eq(0..self.ty(vector).lanes());
+        if is_whole { Ok(vector) } else { self.swizzle(vector, lanes, span) }
+    }
+
+    /// As [`Self::lanes`], but `v.xyzw` stays a swizzle, since some rules tell it from `v`.
+    fn swizzle(&mut self, vector: ExprId, lanes: &[u8], span: Span) -> Checked<ExprId> {
         let (ty, count) = (self.ty(vector), lanes.len() as u8);
-        if count == ty.lanes() && lanes.iter().copied().eq(0..count) {
-            return Ok(vector);
-        }
         if !ty.is_vector() {
             return self.splat(vector, count);
         }
@@ -102,7 +105,7 @@ impl Checker<'_> {
                     self.require(PACK_420, at, "a swizzle of a scalar")?;
                 }
                 let lanes = self.read_swizzle(ty, name, at)?;
-                self.lanes(operand, &lanes, span)
+                self.swizzle(operand, &lanes, span)
             }
             _ => bail!(self, at, "`{}` has no members", self.spell(ty)),
         }
@@ -162,7 +165,7 @@ impl Checker<'_> {
             return Ok(());
         }
         if self.program.types.is_unsized(self.ty(whole)) {
-            let is_known_later = self.space_of(whole) == Some(Space::Global) || self.is_patch_output(whole);
+            let is_known_later = self.ends_buffer(whole) || self.is_patch_output(whole);
             ensure!(self, is_known_later, span, "an array that has no length yet takes only constant indices");
         }
         self.require(self.dynamic_indexing(whole), span, "an index into this array that is not constant")
@@ -192,7 +195,7 @@ impl Checker<'_> {
             (_, Some(root))
                 if root.space == Space::Output && language.stage == Stage::Fragment && language.since(NEVER, 300) =>
             {
-                if cruller_ir::shader::is_built_in(self.text(root.name)) {
+                if is_built_in(self.text(root.name)) {
                     ALWAYS
                 } else {
                     NOWHERE
@@ -219,7 +222,9 @@ impl Checker<'_> {
             // The operand is evaluated only for its effects, so the length of `a[i]` is a constant expression.
             return if self.program.has_effects(operand) { self.after(&[operand], length) } else { Ok(length) };
         }
-        let is_measurable = !self.program.types.is_unsized(ty) || self.space_of(operand) == Some(Space::Global);
+        let is_per_vertex =
+            matches!(self.program[operand].kind, Kind::Variable(id) if self.is_per_vertex(&self.program[id]));
+        let is_measurable = !self.program.types.is_unsized(ty) || self.language.has(BUFFER_BLOCKS) && !is_per_vertex;
         ensure!(self, is_measurable && self.program.root(operand).is_some(), at, "this array has no length yet");
         let address = self.address(operand)?;
         self.op(Op::Intrinsic(Intrinsic::ArrayLength), Type::I32, &[address], span)

@@ -36,6 +36,13 @@ impl Checker<'_> {
             Some((length, Some(Certainty::Application))) => array.formula = Some(self.specialized_length(length)?),
             Some((length, _)) => {
                 let value = self.constant_integer(length, "an array's length")?;
+                let is_sequence = self.program[length].kind == Kind::Sequence && self.program[length].args.len() > 1;
+                ensure!(
+                    self,
+                    !is_sequence || self.language.is_es(),
+                    span,
+                    "an array's length cannot use the comma operator"
+                );
                 ensure!(self, value > 0, span, "an array's length must be positive, not {value}");
                 array.length = Some(value.try_into().unwrap_or(u32::MAX));
             }
@@ -103,10 +110,16 @@ impl Checker<'_> {
         self.program.types.ir.intern_array(ArrayType { element, ..lengths })
     }
 
+    /// Whether an array that has no length is as long as the application makes its buffer.
+    pub(super) fn ends_buffer(&self, array: ExprId) -> bool {
+        let is_last = |(id, index): (StructId, u32)| index as usize + 1 == self.program.types.ir[id].members.len();
+        self.space_of(array) == Some(Space::Global) && self.program.member(array).is_some_and(is_last)
+    }
+
     /// Records a constant index, in case the array has no length yet.
     pub(super) fn note_index(&mut self, array: ExprId, index: u32, span: Span) -> Checked<()> {
         let ty = self.ty(array);
-        if !self.program.types.is_unsized(ty) || self.space_of(array) == Some(Space::Global) {
+        if !self.program.types.is_unsized(ty) || self.ends_buffer(array) {
             return Ok(());
         }
         let open = match (self.program[array].kind, self.program.member(array)) {
@@ -153,10 +166,13 @@ impl Checker<'_> {
             if types.is_unsized(variable.ty) {
                 types.settle_length(&mut variable.ty, &mut variable.qualifiers, length(Open::Variable(id)));
             }
-            let is_settled = variable.space == Space::Global || !variable.qualifiers.has(Qualifier::Block);
-            let (Type::Struct(block), false) = (types.innermost(variable.ty), is_settled) else { continue };
+            let (Type::Struct(block), true) = (types.innermost(variable.ty), variable.qualifiers.has(Qualifier::Block))
+            else {
+                continue;
+            };
             let mut members = std::mem::take(&mut types.ir.structs[block].members);
-            for (member, index) in members.iter_mut().zip(0..) {
+            let count = members.len() as u32 - u32::from(variable.space == Space::Global);
+            for (member, index) in members.iter_mut().zip(0..count) {
                 if types.is_unsized(member.ty) {
                     types.settle_length(&mut member.ty, &mut member.qualifiers, length(Open::Member(block, index)));
                 }

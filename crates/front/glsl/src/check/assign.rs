@@ -15,7 +15,7 @@ impl Checker<'_> {
         self.check_writable(place)?;
         let ty = self.ty(place);
         let Some(operator) = operator else {
-            if self.program.types.holds(ty, Holds::ARRAY) {
+            if matches!(ty, Type::Array(_)) || self.language.is_es() && self.program.types.holds(ty, Holds::ARRAY) {
                 self.require(GLSL_120, at, "assigning an array")?;
             }
             let value = self.coerce(value, ty, "the assigned value")?;

@@ -102,14 +102,8 @@ impl Checker<'_> {
             ensure!(self, !holds.contains(Holds::OPAQUE), span, "a block cannot hold `{}`", self.spell(ty));
             if holds.contains(Holds::UNSIZED) {
                 self.check_inner_lengths(ty, span)?;
-                if space == Space::Global {
-                    ensure!(
-                        self,
-                        index + 1 == block.members.len(),
-                        span,
-                        "only the last member of a buffer can lack a length"
-                    );
-                } else if !is_built_in(self.text(name)) {
+                let ends_buffer = space == Space::Global && index + 1 == block.members.len();
+                if !ends_buffer && !is_built_in(self.text(name)) {
                     self.require(DESKTOP, span, "an array without a length")?;
                 }
             }
@@ -131,7 +125,7 @@ impl Checker<'_> {
         [own, shared]: [&Qualifiers; 2],
         span: Span,
     ) -> Checked<()> {
-        self.check_passed_type(ty, space, [own, shared], span)?;
+        self.check_passed_type(ty, space, own, span)?;
         self.check_components(ty, own, own.has(Qualifier::Location) || shared.has(Qualifier::Location), span)?;
         let mut in_force = own.clone();
         for word in [Qualifier::Stream, Qualifier::XfbBuffer] {
@@ -153,6 +147,9 @@ impl Checker<'_> {
         if self.program.types.is_unsized(variable.ty) && !self.is_arrayed(space, &variable.qualifiers) {
             self.require(DESKTOP, span, "an array without a length")?;
         }
+        if self.program.types.as_array(variable.ty).is_some_and(|array| matches!(array.element, Type::Array(_))) {
+            self.require(DESKTOP, span, "an array of arrays of blocks")?;
+        }
         let Type::Struct(id) = self.program.types.innermost(variable.ty) else { return Ok(()) };
         if !matches!(space, Space::Input | Space::Output) {
             let is_array = matches!(variable.ty, Type::Array(_));
@@ -171,6 +168,13 @@ impl Checker<'_> {
             is_consistent,
             span,
             "in a block without a `location`, all members need one or none may have one"
+        );
+        let each = if self.is_per_vertex(variable) { self.program.types.part(variable.ty, 0) } else { variable.ty };
+        ensure!(
+            self,
+            located == 0 || each == Type::Struct(id),
+            span,
+            "the members of an array of blocks cannot have a `location`"
         );
         let ty = if variable.qualifiers.has(Qualifier::XfbOffset) { variable.ty } else { Type::Void };
         self.check_output_layout(ty, &variable.qualifiers, span)

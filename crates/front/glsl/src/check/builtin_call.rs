@@ -3,14 +3,14 @@
 use std::ops::RangeInclusive;
 
 use cruller_ir::shader::{Intrinsic, Operand, Qualifier, QualifierKind, Read, Stage, TextureOp};
-use cruller_ir::{Op, Properties, Space, Yields};
+use cruller_ir::{Op, Properties, Scope, Space, Type, Yields};
 use cruller_syntax::Span;
 
 use super::{Checked, Checker};
 use crate::builtin::variables::{STREAMS, limit};
 use crate::builtin::{Meaning, Overload, Passing};
 use crate::language::any_of;
-use crate::language::feature::desktop;
+use crate::language::feature::{DESKTOP, desktop};
 use crate::tree::{Certainty, ExprId, Exprs, Kind};
 
 impl Checker<'_> {
@@ -25,7 +25,7 @@ impl Checker<'_> {
             }
         }
         let ty = overload.result;
-        self.pass(overload, &args, |checker, passed| match overload.meaning {
+        let call = self.pass(overload, &args, |checker, passed| match overload.meaning {
             Meaning::Op(op) => {
                 checker.check_op(op, &args, span)?;
                 checker.apply(op, ty, passed, span)
@@ -34,14 +34,26 @@ impl Checker<'_> {
             Meaning::ColumnProducts => checker.componentwise(Op::FMul, ty, passed, span),
             Meaning::Zero | Meaning::Function(_) => {
                 let zero = checker.number(ty, 0, span);
-                checker.after(passed, zero).inspect(|&noise| checker.program.exprs[noise].constant = None)
+                checker.after(passed, zero)
             }
-        })
+        })?;
+        // GLSL 1.10 allows no calls in constant expressions.
+        if self.language.version == 110 || matches!(overload.meaning, Meaning::Zero) {
+            self.program.exprs[call].constant = None;
+        }
+        Ok(call)
     }
 
-    fn apply(&mut self, op: Op, ty: cruller_ir::Type, args: &[ExprId], span: Span) -> Checked<ExprId> {
-        let first = args.first().map(|&first| &self.program[first]);
-        let place = first.filter(|first| first.kind == Kind::Address).map(|address| address.args[0]);
+    fn apply(&mut self, op: Op, ty: Type, args: &[ExprId], span: Span) -> Checked<ExprId> {
+        // An interpolant that is a swizzle is interpolated whole.
+        if let Some(address) =
+            args.first().map(|&first| &self.program[first]).filter(|first| first.kind == Kind::Address)
+            && let Some(lanes) = self.program.swizzle(address.args[0]).map(<[u8]>::to_vec)
+        {
+            let vector = self.program[address.args[0]].args[0];
+            let whole = self.op(op, self.ty(vector), args, span)?;
+            return self.lanes(whole, &lanes, span);
+        }
         match (op, op.signature(), ty.scalar()) {
             // `bitCount` gives an `int` for a `uint` too.
             (Op::PopCount, _, Some(scalar)) => {
@@ -50,16 +62,7 @@ impl Checker<'_> {
             }
             (_, Some(signature), _) if signature.yields == Yields::Same => self.componentwise(op, ty, args, span),
             (Op::Intrinsic(intrinsic), ..) if intrinsic.is_componentwise() => self.componentwise(op, ty, args, span),
-            // An interpolant that is a swizzle is interpolated whole.
-            _ => match place.and_then(|place| {
-                Some((self.program[place].args.first().copied()?, self.program.swizzle(place)?.to_vec()))
-            }) {
-                Some((vector, lanes)) => {
-                    let whole = self.op(op, self.ty(vector), args, span)?;
-                    self.lanes(whole, &lanes, span)
-                }
-                None => self.op(op, ty, args, span),
-            },
+            _ => self.op(op, ty, args, span),
         }
     }
 
@@ -84,12 +87,18 @@ impl Checker<'_> {
     fn check_interpolant(&mut self, place: ExprId) -> Checked<()> {
         let span = self.span(place);
         ensure!(self, self.space_of(place) == Some(Space::Input), span, "only an input can be interpolated");
-        let node = &self.program[place];
-        if node.kind != Kind::Address && node.args.first().is_some_and(|&whole| self.ty(whole).is_vector()) {
-            let is_dynamic = node.kind == Kind::Part && self.program[node.args[1]].constant.is_none();
-            if !is_dynamic {
-                self.require(desktop(440), span, "interpolating a swizzle")?;
-            }
+        let program = &self.program;
+        let is_swizzle = match program[place].args[..] {
+            [whole, index] => program[whole].ty.is_vector() && program[index].constant.is_some(),
+            _ => program.swizzle(place).is_some(),
+        };
+        let members = program.path(place).filter(|&part| program.member(part).is_some()).count();
+        let is_member = members > usize::from(program.is_qualified(place, Qualifier::Block));
+        if is_swizzle {
+            self.require(desktop(440), span, "interpolating a swizzle")?;
+        }
+        if is_member {
+            self.require(DESKTOP, span, "interpolating a member of a structure")?;
         }
         Ok(())
     }
@@ -98,7 +107,7 @@ impl Checker<'_> {
         use Intrinsic::*;
         match op {
             Op::Texture(texture) => self.check_texture_operands(texture, args),
-            Op::Barrier(cruller_ir::Scope::Workgroup) if self.language.stage == Stage::TessControl => {
+            Op::Barrier(Scope::Workgroup) if self.language.stage == Stage::TessControl => {
                 let is_allowed = self.is_in_main_before_any_return() && !self.is_in_control_flow;
                 ensure!(
                     self,

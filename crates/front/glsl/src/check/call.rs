@@ -67,7 +67,9 @@ impl Checker<'_> {
         }
         let declared = overloads.len();
         let mut presence = Ok(());
-        if !overloads.iter().any(|overload| is_exact(overload, &types)) {
+        // In GLSL 1.10 a shader's own function hides the built-in ones of its name.
+        let hides = declared > 0 && self.language.version == 110;
+        if !hides && !overloads.iter().any(|overload| is_exact(overload, &types)) {
             let (text, ir) = (&self.context.names[name], &mut self.program.types.ir);
             presence = builtin::overloads(&self.language, ir, text, &types, &mut overloads);
         }
@@ -135,14 +137,23 @@ impl Checker<'_> {
 
     /// An image keeps its memory qualifiers in the callee, and an argument without a precision takes the parameter's.
     fn check_parameters(&mut self, params: &[Parameter], args: &[ExprId]) -> Checked<()> {
-        use Qualifier::{Coherent, ReadOnly, Volatile, WriteOnly};
+        use Qualifier::{Coherent, ReadOnly, Restrict, Volatile, WriteOnly};
         for (param, &arg) in params.iter().zip(args) {
+            let is_combined = self.program[arg].kind == Kind::Op(Op::Intrinsic(Intrinsic::Combine));
+            ensure!(
+                self,
+                !is_combined,
+                self.span(arg),
+                "pass the texture and the sampler, and combine them where they are used"
+            );
             if self.language.is_es() {
                 self.hand_down(arg, Precision::of(&param.qualifiers));
             }
             if let Type::Opaque(Opaque::Image(_)) = self.program.types.innermost(param.ty) {
                 let is_lost = |&word: &Qualifier| self.program.is_qualified(arg, word) && !param.qualifiers.has(word);
-                if let Some(word) = [Coherent, Volatile, ReadOnly, WriteOnly].into_iter().find(is_lost) {
+                let restrict = (!self.language.since(420, 310)).then_some(Restrict);
+                if let Some(word) = [Coherent, Volatile, ReadOnly, WriteOnly].into_iter().chain(restrict).find(is_lost)
+                {
                     bail!(self, self.span(arg), "this image is `{word}`, so the parameter must be too");
                 }
             }

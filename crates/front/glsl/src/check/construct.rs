@@ -5,8 +5,7 @@ use cruller_ir::{Op, Scalar, Type};
 use cruller_syntax::Span;
 
 use super::{Checked, Checker};
-use crate::language::feature::{GLSL_120, VULKAN};
-use crate::language::{NEVER, feature};
+use crate::language::feature::{GLSL_120, VULKAN, since};
 use crate::tree::{ExprId, Exprs};
 use crate::types::{Holds, scalar_of};
 
@@ -36,7 +35,7 @@ impl Checker<'_> {
             given += self.program.types.components(from);
             if let (Type::Matrix { .. }, Type::Matrix { .. }) = (ty, from) {
                 ensure!(self, args.len() == 1, at, "a matrix that makes a matrix must be the only argument");
-                self.require(feature::since(GLSL_120.desktop, 100), at, "making a matrix from a matrix")?;
+                self.require(since(120, 100), at, "making a matrix from a matrix")?;
                 return self.resize_matrix(ty, arg, scalar, span);
             }
         }
@@ -129,6 +128,7 @@ impl Checker<'_> {
     /// A value of `ty` from one item for each of its parts. The items give any lengths that `ty` leaves open.
     pub fn aggregate(&mut self, mut ty: Type, items: &[ExprId], span: Span) -> Checked<ExprId> {
         if let Some(array) = self.program.types.as_array(ty) {
+            self.require(GLSL_120, span, "constructing an array")?;
             ensure!(self, array.formula.is_none(), span, "an array of specialised length has no constructor");
             let element = self.complete(array.element, self.ty(items[0]));
             ty = self.program.types.ir.array(element, array.length.or(Some(items.len() as u32)));
@@ -137,9 +137,7 @@ impl Checker<'_> {
         ensure!(self, !holds_opaque, span, "`{}` holds a handle, so it has no constructor", self.spell(ty));
         let count = self.program.types.ir.part_count(ty).unwrap_or(1) as usize;
         ensure!(self, count == items.len(), span, "`{}` has {count} parts, not {}", self.spell(ty), items.len());
-        if self.program.types.holds(ty, Holds::ARRAY) && !self.language.since(NEVER, 100) {
-            self.require(GLSL_120, span, "constructing an array")?;
-        }
+
         let coerce = |(&item, index)| self.coerce(item, self.program.types.part(ty, index), "this part");
         let parts = items.iter().zip(0..).map(coerce).collect::<Checked<Exprs>>()?;
         self.op(Op::Construct, ty, &parts, span)

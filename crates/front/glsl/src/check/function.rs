@@ -1,6 +1,6 @@
 //! Declarations of functions and subroutines (GLSL 4.60, section 6.1).
 
-use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Subroutine, SubroutineType};
+use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Qualifiers, Subroutine, SubroutineType};
 use cruller_ir::{SecondaryMap, Space, Type};
 use cruller_syntax::{Diagnostic, Name, NameMap, Span};
 
@@ -165,10 +165,11 @@ impl Checker<'_> {
             QualifierKind::Precision => self.language.is_es(),
             kind => kind == QualifierKind::Memory,
         };
-        first.params.iter().zip(&second.params).all(|(a, b)| {
-            (a.direction, a.is_const) == (b.direction, b.is_const)
-                && a.qualifiers.iter().filter(matters).eq(b.qualifiers.iter().filter(matters))
-        })
+        let agree = |a: &Qualifiers, b: &Qualifiers| a.iter().filter(matters).eq(b.iter().filter(matters));
+        let is_alike = |(a, b): (&Parameter, &Parameter)| {
+            (a.direction, a.is_const) == (b.direction, b.is_const) && agree(&a.qualifiers, &b.qualifiers)
+        };
+        agree(&first.qualifiers, &second.qualifiers) && first.params.iter().zip(&second.params).all(is_alike)
     }
 
     /// GLSL ES 1.00 lets a shader overload a built-in function but not replace it. Later versions allow neither.
@@ -229,6 +230,13 @@ impl Checker<'_> {
     pub fn begin_body(&mut self, id: FunctionId) -> Checked<()> {
         (self.functions.current, self.functions.has_returned) = (Some(id), false);
         for param in self.program.functions[id].signature.params.clone() {
+            let needs_name = self.language.version == 110;
+            ensure!(
+                self,
+                param.name.is_some() || !needs_name,
+                param.span,
+                "in GLSL 1.10 the parameters of a definition need names"
+            );
             let declarator = Declarator { name: param.name.unwrap_or_default(), span: param.span, ty: param.ty };
             let mut variable = self.new_variable(declarator, Space::Private, param.qualifiers);
             variable.is_const = param.is_const;

@@ -117,7 +117,7 @@ impl Checker<'_> {
         if self.language.is_es() {
             self.check_es_nesting(ty, span)?;
         }
-        self.check_passed_type(ty, space, [&variable.qualifiers; 2], span)?;
+        self.check_passed_type(ty, space, &variable.qualifiers, span)?;
         self.check_components(ty, &variable.qualifiers, variable.qualifiers.has(Qualifier::Location), span)?;
         if space == Space::Output {
             self.inherit_output_defaults(&mut variable.qualifiers, false);
@@ -133,12 +133,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The rules that variables and the members of blocks share. `qualifiers` are a member's and its block's.
+    /// The rules that variables and the members of blocks share.
     pub(super) fn check_passed_type(
         &mut self,
         ty: Type,
         space: Space,
-        qualifiers: [&Qualifiers; 2],
+        qualifiers: &Qualifiers,
         span: Span,
     ) -> Checked<()> {
         let holds = self.program.types.facts(ty).holds;
@@ -148,7 +148,7 @@ impl Checker<'_> {
             (Stage::Vertex, Space::Output) => self.language.is_es() && !self.language.since(NEVER, 310),
             _ => false,
         };
-        let is_flat = qualifiers.iter().any(|qualifiers| qualifiers.has(Qualifier::Flat));
+        let is_flat = qualifiers.has(Qualifier::Flat);
         let needs_flat = is_interpolated && holds.intersects(Holds::INTEGER | Holds::DOUBLE);
         ensure!(
             self,

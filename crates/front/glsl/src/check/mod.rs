@@ -13,6 +13,7 @@ mod interface;
 mod modes;
 mod node;
 mod operator;
+mod overlap;
 mod predeclared;
 mod qualifier;
 mod scope;
@@ -95,7 +96,8 @@ impl<'a> Checker<'a> {
         if !self.context.diagnostics.has_errors() {
             self.settle_arrays();
             // Each has told the user what it found, and the others go on.
-            let _ = [self.refuse_recursion(), self.check_built_in_uses(), self.check_interface()];
+            let _ =
+                [self.refuse_recursion(), self.check_built_in_uses(), self.check_interface(), self.refuse_overlaps()];
         }
         self.program
     }

@@ -10,7 +10,7 @@ use super::{Checked, Checker, Declarator, Specifiers};
 use crate::builtin::variables::{LIMITS, PER_FRAGMENT, PER_VERTEX, STRUCTURES, VARIABLES, Variables, limit, lists};
 use crate::language::feature::*;
 use crate::language::keyword::numeric_type;
-use crate::language::{Stages, any_of};
+use crate::language::{NEVER, Stages, any_of};
 use crate::tree::{Certainty, ExprId, Variable, VariableId};
 use crate::types::Field;
 
@@ -207,11 +207,11 @@ impl Checker<'_> {
             _ if is_resized => ALWAYS,
             Some(BuiltIn::FragCoord) => FRAGMENT_COORDINATE_CONVENTIONS,
             Some(BuiltIn::FragDepth) => CONSERVATIVE_DEPTH,
-            Some(BuiltIn::Position | BuiltIn::PointSize) if self.language.is_es() => VARYING_LOCATIONS,
+            Some(BuiltIn::Position | BuiltIn::PointSize) if !self.language.since(150, NEVER) => VARYING_LOCATIONS,
             _ if lists(COLORS, &text["gl_".len()..]) => desktop(130),
             _ => bail!(self, span, "`{text}` cannot be declared again"),
         };
-        let is_same = (is_resized || old.ty == ty) && (old.space == space || is_resized && space == Space::Private);
+        let is_same = (is_resized || old.ty == ty) && old.space == space;
         ensure!(self, is_same, span, "this differs from the type or storage that `{text}` has");
         let site = Site { built_in, ..Site::new(Role::Variable, old.space, ty) };
         self.require(feature, span, "declaring this again")?;
@@ -253,7 +253,9 @@ impl Checker<'_> {
         };
         let described =
             if expected.is_empty() { "no instance name".into() } else { format!("the instance name `{expected}[]`") };
-        ensure!(self, self.text(block.name) == expected, span, "this block takes {described}");
+        let has_one_dimension = self.program.types.facts(block.ty).depth
+            <= self.program.types.facts(self.program.types.innermost(block.ty)).depth + 1;
+        ensure!(self, self.text(block.name) == expected && has_one_dimension, span, "this block takes {described}");
         for field in fields {
             self.check_redeclared_member(field, is_fragment)?;
         }

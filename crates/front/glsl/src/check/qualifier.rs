@@ -173,7 +173,8 @@ impl Checker<'_> {
                 (role == Role::Constant && self.scopes.is_global() && matches!(site.ty, Type::Number(_, 1)), VULKAN)
             }
 
-            Precise => (!matches!(role, Role::Defaults | Role::StructMember | Role::Block), ALWAYS),
+            Precise => (!matches!(role, Role::Defaults | Role::StructMember), ALWAYS),
+            Invariant | Smooth | Flat | NoPerspective | Centroid | Sample if role == Role::Block => return None,
             Invariant if space == Space::Input => (is_varying, ALWAYS.until(420, 300)),
             Invariant => (is_declared_io, if is_attribute { since(130, 100) } else { ALWAYS }),
             Smooth | Flat | NoPerspective | Centroid | Sample => (is_varying, ALWAYS),
@@ -182,7 +183,7 @@ impl Checker<'_> {
             _ => match word.kind() {
                 QualifierKind::Format => {
                     let suits = image.is_some_and(|shape| shape.texel == format_texel(word));
-                    (suits && role != Role::Result, if is_es_format(word) { ALWAYS } else { DESKTOP })
+                    (suits && role != Role::Parameter, if is_es_format(word) { ALWAYS } else { DESKTOP })
                 }
                 QualifierKind::Memory => (image.is_some() || space == Space::Global && role != Role::Defaults, ALWAYS),
                 _ if self.program.types.holds(element, Holds::COUNTER) => (word == HighP, ALWAYS),

@@ -62,14 +62,12 @@ impl Checker<'_> {
     /// Moves declarations to `before`, and turns their initialisers into assignments.
     pub fn hoist(&mut self, declarations: Block, before: &mut Block, assignments: &mut Vec<ExprId>) -> Checked<()> {
         for declaration in declarations {
-            let Statement::Declare(variable, value) = declaration else { continue };
+            let Statement::Declare(variable, value) = declaration else {
+                assignments.extend(if let Statement::Expression(store) = declaration { Some(store) } else { None });
+                continue;
+            };
             before.push(Statement::Declare(variable, None));
-            if let Some(value) = value {
-                self.program.variables[variable].is_written = true;
-                let place = self.mention(variable, self.program[variable].span);
-                self.program.exprs[place].constant = None;
-                assignments.push(self.store(place, value)?);
-            }
+            assignments.extend(value.map(|value| self.initialize_by_store(variable, value)).transpose()?);
         }
         Ok(())
     }

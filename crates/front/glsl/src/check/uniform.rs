@@ -1,7 +1,7 @@
 //! Uniforms outside blocks, and the bindings of handles and blocks.
 
 use cruller_ir::Type;
-use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Qualifiers};
+use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Qualifiers, Stage};
 use cruller_syntax::Span;
 
 use super::{Checked, Checker};
@@ -10,7 +10,7 @@ use crate::language::any_of;
 use crate::tree::Variable;
 use crate::types::Holds;
 
-const COUNTER_BYTES: u32 = 4;
+pub const COUNTER_BYTES: u32 = 4;
 
 impl Checker<'_> {
     pub(super) fn check_uniform(&mut self, variable: &mut Variable) -> Checked<()> {
@@ -28,6 +28,12 @@ impl Checker<'_> {
             Opaque::AtomicCounter => return self.place_counter(variable),
             Opaque::Image(_) => self.check_image_format(qualifiers, span)?,
             Opaque::SubpassInput { .. } => {
+                ensure!(
+                    self,
+                    self.language.stage == Stage::Fragment,
+                    span,
+                    "only a fragment shader has subpass inputs"
+                );
                 let is_indexed = qualifiers.has(Qualifier::InputAttachmentIndex);
                 ensure!(self, is_indexed, span, "a subpass input needs an `input_attachment_index`");
             }
@@ -59,7 +65,9 @@ impl Checker<'_> {
                 "an `{format}` image must be `readonly` or `writeonly`"
             ),
             None if self.language.enables(any_of!(EXT_shader_image_load_formatted)) => {}
-            None if self.language.is_es() => bail!(self, span, "an image needs a format, as in `layout(rgba8)`"),
+            None if self.language.is_es() && !self.language.is_vulkan => {
+                bail!(self, span, "an image needs a format, as in `layout(rgba8)`")
+            }
             None => ensure!(
                 self,
                 qualifiers.has(Qualifier::WriteOnly),
@@ -85,6 +93,12 @@ impl Checker<'_> {
     }
 
     fn place_counter(&mut self, variable: &mut Variable) -> Checked<()> {
+        ensure!(
+            self,
+            !self.program.types.is_unsized(variable.ty),
+            variable.span,
+            "an array of counters needs a length"
+        );
         self.set_counter_offset(&variable.qualifiers, variable.span)?;
         let binding = variable.qualifiers.value(Qualifier::Binding).unwrap_or(0);
         let next = self.interface.counter_offsets.entry(binding).or_default();

@@ -1,6 +1,6 @@
 //! Declarations of variables and structures.
 
-use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Stage, is_built_in};
+use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Qualifiers, Stage, is_built_in};
 use cruller_ir::{Space, Type};
 use cruller_syntax::{Name, Span};
 use rustc_hash::FxHashSet;
@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 use super::qualifier::{Role, Site};
 use super::scope::Symbol;
 use super::{Checked, Checker, Declarator, Specifiers};
-use crate::language::feature::{DEPRECATED, DESKTOP, GLSL_120, IN_OUT, PACK_420, desktop};
+use crate::language::feature::{DEPRECATED, DESKTOP, GLSL_120, IN_OUT, PACK_420, VARYING_LOCATIONS, desktop};
 use crate::language::keyword::Storage;
 use crate::language::{NEVER, Stages, any_of};
-use crate::tree::{Block, ExprId, Precision, Statement, Variable, VariableId};
+use crate::tree::{Block, ExprId, Kind, Precision, Statement, Variable, VariableId};
 use crate::types::{Field, Holds};
 
 impl Checker<'_> {
@@ -45,12 +45,12 @@ impl Checker<'_> {
             Storage::In | Storage::Out => self.require(IN_OUT, span, "`in` or `out` on a global")?,
             Storage::Attribute | Storage::Varying => {
                 self.require(DEPRECATED, span, "this storage qualifier")?;
-                let word = specifiers.qualifiers.first_of(&[
-                    Qualifier::Smooth,
-                    Qualifier::Flat,
-                    Qualifier::NoPerspective,
-                    Qualifier::Sample,
-                ]);
+                use Qualifier::{Flat, Location, NoPerspective, Sample, Smooth};
+                let location = Some(Location).filter(|_| !self.language.has(VARYING_LOCATIONS));
+                let word = [Smooth, Flat, NoPerspective, Sample]
+                    .into_iter()
+                    .chain(location)
+                    .find(|&word| specifiers.qualifiers.has(word));
                 ensure!(self, word.is_none(), span, "this qualifier needs `in` or `out` in place of `{storage}`");
             }
             _ => {}
@@ -74,8 +74,13 @@ impl Checker<'_> {
         let qualifiers = self.qualifiers(specifiers, Site::new(role, space, ty), span)?;
         ty = initializer.map_or(ty, |value| self.complete(ty, self.ty(value)));
         self.check_variable_type(specifiers, Declarator { ty, ..declarator }, space)?;
-        if initializer.is_none() && self.resize(Declarator { ty, ..declarator }, space)? {
-            return Ok(());
+        if let Some((Symbol::Variable(id), _)) = self.scopes.declared_here(name)
+            && self.program[id].space == space
+            && !specifiers.is_const
+            && self.lengthens(id, ty)
+        {
+            self.lengthen(id, ty, span)?;
+            return initializer.map_or(Ok(()), |value| self.initialize_late(id, value, out));
         }
         if qualifiers.has(Qualifier::ConstantId) {
             space = Space::Constant;
@@ -93,20 +98,18 @@ impl Checker<'_> {
         let id = self.program.variables.push(variable);
         self.bind(name, Symbol::Variable(id), span)?;
         let is_fixed = value.is_some_and(|value| self.program.fixed(value).is_some());
-        let runs =
-            if is_global { space == Space::Private && value.is_some() && !is_fixed } else { !(is_const && is_fixed) };
-        if runs {
-            out.push(Statement::Declare(id, value));
+        match value {
+            _ if is_fixed && (is_global || is_const) => {}
+            Some(value) if is_global && space == Space::Private => {
+                out.push(Statement::Expression(self.initialize_by_store(id, value)?))
+            }
+            _ if is_global => {}
+            _ => out.push(Statement::Declare(id, value)),
         }
         Ok(())
     }
 
-    pub(super) fn new_variable(
-        &self,
-        declarator: Declarator,
-        space: Space,
-        qualifiers: cruller_ir::shader::Qualifiers,
-    ) -> Variable {
+    pub(super) fn new_variable(&self, declarator: Declarator, space: Space, qualifiers: Qualifiers) -> Variable {
         let precision = if self.language.is_es() { Precision::of(&qualifiers) } else { Precision::None };
         let Declarator { name, span, ty } = declarator;
         Variable { precision, is_global: self.scopes.is_global(), ..Variable::new(name, span, ty, space, qualifiers) }
@@ -155,20 +158,31 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Gives a length to an array that this scope has declared without one. Says whether the declaration was that.
-    fn resize(&mut self, Declarator { name, span, ty }: Declarator, space: Space) -> Checked<bool> {
-        let Some((Symbol::Variable(id), _)) = self.scopes.declared_here(name) else { return Ok(false) };
-        let is_again = self.program[id].space == space && self.lengthens(id, ty);
-        if is_again {
-            self.lengthen(id, ty, span)?;
+    /// The initialiser of an array that was declared before, without a length.
+    fn initialize_late(&mut self, id: VariableId, value: ExprId, out: &mut Block) -> Checked<()> {
+        let value = self.initial_value(&self.program[id].clone(), value)?;
+        if self.program[id].space == Space::Private {
+            out.push(Statement::Expression(self.initialize_by_store(id, value)?));
+        } else {
+            self.program.variables[id].initializer = Some(value);
         }
-        Ok(is_again)
+        Ok(())
     }
 
-    /// Whether a variable has no length yet, and `ty` is an array of its elements.
+    /// Assigns a variable its first value, even if it is `const`.
+    pub(super) fn initialize_by_store(&mut self, id: VariableId, value: ExprId) -> Checked<ExprId> {
+        self.program.variables[id].is_written = true;
+        let Variable { ty, span, precision, .. } = self.program[id];
+        let place = self.leaf(Kind::Variable(id), ty, None, span);
+        self.program.exprs[place].precision = precision;
+        self.store(place, value)
+    }
+
+    /// Whether a variable was declared without a length, and `ty` is an array that it can become.
     pub(super) fn lengthens(&self, id: VariableId, ty: Type) -> bool {
         let (types, old) = (&self.program.types, self.program[id].ty);
         types.is_unsized(old) && types.as_array(ty).is_some_and(|new| new.element == types.part(old, 0))
+            || old == ty && self.program[id].qualifiers.has(Qualifier::ImplicitSize)
     }
 
     pub(super) fn lengthen(&mut self, id: VariableId, ty: Type, span: Span) -> Checked<()> {
@@ -271,7 +285,10 @@ impl Checker<'_> {
             fields.push(Field { name, span, ty, qualifiers });
         }
         let ty = self.add_struct(name.map_or_else(Name::default, |(name, _)| name), &fields, start)?;
-        name.map_or(Ok(()), |(name, span)| self.bind(name, Symbol::Type(ty), span)).map(|()| ty)
+        let Some((name, span)) = name else { return Ok(ty) };
+        let is_function = self.scopes.is_global() && self.overloads_named(name).next().is_some();
+        ensure!(self, !is_function, span, "`{}` is already a function", self.text(name));
+        self.bind(name, Symbol::Type(ty), span).map(|()| ty)
     }
 
     pub(super) fn add_struct(&mut self, name: Name, fields: &[Field], span: Span) -> Checked<Type> {

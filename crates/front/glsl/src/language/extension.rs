@@ -102,7 +102,7 @@ extensions! {
     (130, 300):
         EXT_shader_integer_mix;
     (140, 310):
-        EXT_multiview EXT_samplerless_texture_functions EXT_scalar_block_layout EXT_shader_image_load_formatted
+        EXT_device_group EXT_multiview EXT_samplerless_texture_functions EXT_scalar_block_layout EXT_shader_image_load_formatted
         KHR_shader_subgroup_arithmetic KHR_shader_subgroup_ballot KHR_shader_subgroup_basic
         KHR_shader_subgroup_clustered KHR_shader_subgroup_quad KHR_shader_subgroup_shuffle
         KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote;

@@ -11,6 +11,8 @@ use super::{Language, NEVER, any_of};
 pub enum Word {
     Identifier,
     Reserved,
+    /// A name with letters that GLSL lacks, or too long for GLSL ES.
+    Misspelled,
     Type(Type),
     Storage(Storage),
     Qualifier(Qualifier),
@@ -52,6 +54,9 @@ impl Language {
         match self.entry(text) {
             Some((word, needs, _)) if self.has(needs) => word,
             Some((_, _, reserved)) if self.has(reserved) => Word::Reserved,
+            // The lexer takes C's wider alphabet.
+            _ if !text.is_ascii() || text.contains('$') => Word::Misspelled,
+            _ if text.len() > 1024 && self.since(NEVER, 300) => Word::Misspelled,
             _ => Word::Identifier,
         }
     }
@@ -115,8 +120,10 @@ impl Language {
             "row_major" => (Word::Reserved, NOWHERE, if self.version == 130 { ALWAYS } else { NOWHERE }),
             "superp" => (Word::Reserved, NOWHERE, PRECISION),
             "resource" => (Word::Reserved, NOWHERE, since(420, 300)),
-            "active" | "common" | "filter" | "partition" | "image1DShadow" | "image2DShadow" | "image1DArrayShadow"
-            | "image2DArrayShadow" => (Word::Reserved, NOWHERE, GLSL_130),
+            "active" | "common" | "filter" | "partition" => (Word::Reserved, NOWHERE, GLSL_130),
+            "image1DShadow" | "image2DShadow" | "image1DArrayShadow" | "image2DArrayShadow" => {
+                (Word::Reserved, NOWHERE, desktop(130).until(430, NEVER))
+            }
             _ => return numeric_entry(text).or_else(|| self.opaque_entry(Opaque::from_name(text)?)),
         })
     }

@@ -1,5 +1,6 @@
 //! Expressions. Each is evaluated once, where it is first needed.
 
+use cruller_ir::shader::Intrinsic;
 use cruller_ir::{Exit, Flags, Op, Region, Type, Value, Values};
 
 use super::Lowering;
@@ -74,6 +75,12 @@ impl Lowering<'_> {
             Kind::Conditional => return self.conditional(expr),
         };
         let operands = self.operands(expr);
+        // An array that took its length from its indices has one by now.
+        if op == Op::Intrinsic(Intrinsic::ArrayLength)
+            && let Some(length) = self.program.types.ir.part_count(self.referent(operands[0]).0)
+        {
+            return self.builder.int(ty, length.into());
+        }
         self.emit(expr, op, &operands)
     }
 

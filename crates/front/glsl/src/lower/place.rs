@@ -139,7 +139,7 @@ impl Lowering<'_> {
         self.builder.emit(Op::Access, ty, &[whole, index])
     }
 
-    fn referent(&self, reference: Value) -> (Type, Space) {
+    pub(super) fn referent(&self, reference: Value) -> (Type, Space) {
         let Type::Ref(id) = self.builder.ty(reference) else { unreachable!("a place is reached by a reference") };
         (self.program.types.ir[id].pointee, self.program.types.ir[id].space)
     }

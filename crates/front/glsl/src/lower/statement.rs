@@ -45,13 +45,7 @@ impl Lowering<'_> {
             Statement::Expression(expr) => drop(self.full_expression(expr)),
             Statement::Declare(id, value) => {
                 let value = value.map(|value| self.full_expression(value));
-                match value
-                    .filter(|_| self.program[id].is_global)
-                    .zip(self.program[id].is_global.then(|| self.variable_reference(id)).flatten())
-                {
-                    Some((value, global)) => drop(self.builder.store(global, value, 0)),
-                    None => self.introduce(id, value),
-                }
+                self.introduce(id, value);
             }
             Statement::If(ref arms, ref otherwise) if arms.len() <= NESTED_ARMS => self.nested_arms(arms, otherwise),
             Statement::If(ref arms, ref otherwise) => self.flat_arms(arms, otherwise),

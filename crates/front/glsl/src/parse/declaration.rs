@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use crate::check::{BlockDeclaration, Checked, Declarator, Specifiers};
 use crate::language::NEVER;
+use crate::language::feature::since;
 use crate::language::keyword::Word;
 use crate::tree::{Block, Parameter};
 
@@ -126,7 +127,7 @@ impl Parser<'_> {
             return Err(self.unexpected("a type"));
         };
         if self.kind() == Kind::LeftBracket {
-            self.checker.require(crate::language::feature::GLSL_120, self.span(), "`[` after a type")?;
+            self.checker.require(since(120, 100), self.span(), "`[` after a type")?;
         }
         self.dimensions(element)
     }
@@ -191,7 +192,12 @@ impl Parser<'_> {
         let (first, mut body) = (self.position, Block::new());
         let outcome = self.scoped(|parser| {
             parser.checker.begin_body(function)?;
-            parser.compound(&mut body)
+            // Only in GLSL ES 1.00 can the body hide a parameter.
+            if parser.checker.language.version == 100 {
+                parser.scoped(|parser| parser.compound(&mut body))
+            } else {
+                parser.compound(&mut body)
+            }
         });
         self.checker.end_body(function, body, outcome.is_ok());
         self.refuse_pragmas_after(first);

@@ -42,9 +42,9 @@ impl Parser<'_> {
             return Ok(condition);
         }
         let span = self.advance().span();
-        let if_true = self.nested(Self::expression)?;
+        let if_true = self.controlled(|parser| parser.nested(Self::expression))?;
         self.expect(Kind::Colon)?;
-        let if_false = self.nested(Self::assignment)?;
+        let if_false = self.controlled(|parser| parser.nested(Self::assignment))?;
         self.checker.conditional(condition, if_true, if_false, span)
     }
 

@@ -10,6 +10,7 @@ mod statement;
 use cruller_syntax::{Directive, Kind, Name, NameMap, Preprocessed, Span, Token};
 
 use crate::check::{Checked, Checker, Reported};
+use crate::language::Extensions;
 use crate::language::keyword::Word;
 use crate::limits;
 use crate::tree::{Block, Program};
@@ -19,17 +20,24 @@ struct Parser<'a> {
     tokens: &'a [Token],
     position: usize,
     directives: &'a [Directive],
+    /// The `#extension` directives that are still to come.
+    extensions: &'a [(usize, Extensions)],
     words: NameMap<Option<Word>>,
     nesting: u32,
     jumps: statement::Jumps,
 }
 
 /// `translation_unit = external_declaration*`
-pub fn translation_unit<'a>(mut checker: Checker<'a>, input: &'a Preprocessed) -> Program {
+pub fn translation_unit<'a>(
+    mut checker: Checker<'a>,
+    input: &'a Preprocessed,
+    extensions: &'a [(usize, Extensions)],
+) -> Program {
     let Preprocessed { tokens, directives, .. } = input;
     checker.program.exprs.reserve(tokens.len() / 2);
     let (words, jumps) = Default::default();
-    let mut parser = Parser { checker, tokens, position: 0, directives, words, nesting: 0, jumps };
+    let mut parser = Parser { checker, tokens, position: 0, directives, extensions, words, nesting: 0, jumps };
+    parser.follow_extensions();
     let start = directives.first().map_or(parser.span(), |directive| directive.span);
     if parser.checker.check_stage(start).is_ok() {
         let mut prologue = Block::new();
@@ -124,6 +132,9 @@ impl Parser<'_> {
         let message = match (word, self.checker.language.missing_for(found)) {
             (Some(Word::Reserved), Some(feature)) => format!("`{found}` {}", self.checker.language.explain(feature)),
             (Some(Word::Reserved), None) => format!("`{found}` is a reserved word"),
+            (Some(Word::Misspelled), _) => {
+                "a name has only ASCII letters, digits and `_`, and in GLSL ES at most 1024".into()
+            }
             _ if self.kind() == Kind::End => format!("expected {wanted} before the end of the file"),
             _ => format!("expected {wanted}, found `{found}`"),
         };
@@ -150,9 +161,19 @@ impl Parser<'_> {
         result
     }
 
+    /// Obeys the `#extension` directives before the current token, which may change what is a keyword.
+    fn follow_extensions(&mut self) {
+        while let [(position, enabled), rest @ ..] = self.extensions
+            && *position <= self.position
+        {
+            (self.checker.language.enabled, self.extensions, self.words) = (*enabled, rest, NameMap::default());
+        }
+    }
+
     /// Reads a statement or declaration, and passes over all of it if it is wrong.
     fn recovering(&mut self, read: impl FnOnce(&mut Self) -> Checked<()>) {
         let start = self.position;
+        self.follow_extensions();
         if read(self).is_ok() || self.checker.has_given_up() {
             return;
         }

@@ -124,6 +124,11 @@ impl Parser<'_> {
         }
         let mode = Mode::from_name(&text).filter(|mode| !matches!(mode, Mode::OutputPoints | Mode::InvariantAll));
         let Some(mode) = mode else { bail!(self.checker, span, "there is no layout qualifier `{text}`") };
+        let is_repeated =
+            specifiers.modes.has(mode) && mode < Mode::Quads && !self.checker.language.has(FREE_QUALIFIER_ORDER);
+        if is_repeated {
+            self.checker.require(ENHANCED_LAYOUTS, span, "repeating a layout qualifier")?;
+        }
         self.add_layout(&mut specifiers.modes, (mode, value), mode.is_numbered(), span)
     }
 

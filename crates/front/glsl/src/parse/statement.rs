@@ -37,7 +37,9 @@ impl Parser<'_> {
             Some(Word::Switch) => self.nested(|parser| parser.switch_statement(out)),
             Some(word @ (Word::For | Word::While | Word::Do)) => {
                 self.advance();
-                self.nested(|parser| parser.scoped(|parser| parser.loop_statement(word, unroll, out)))
+                self.nested(|parser| {
+                    parser.scoped(|parser| parser.controlled(|it| it.loop_statement(word, unroll, out)))
+                })
             }
             Some(word @ (Word::Break | Word::Continue | Word::Return | Word::Discard)) => {
                 out.push(self.jump(word)?);
@@ -89,7 +91,7 @@ impl Parser<'_> {
     }
 
     /// Reads what runs only under some condition.
-    fn controlled<T>(&mut self, read: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+    pub(super) fn controlled<T>(&mut self, read: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
         let outside = std::mem::replace(&mut self.checker.is_in_control_flow, true);
         let result = read(self);
         self.checker.is_in_control_flow = outside;
@@ -155,12 +157,8 @@ impl Parser<'_> {
 
         let inside = Jumps { can_break: true, can_continue: true, has_continued: false };
         let outside = std::mem::replace(&mut self.jumps, inside);
-        // Only ES 3 holds drivers to the rule that the body shares the scope of the header.
-        let body = if parts.tests_last || !self.checker.language.since(crate::language::NEVER, 300) {
-            self.arm().map(|body| parts.body = body)
-        } else {
-            self.controlled(|parser| parser.body(&mut parts.body))
-        };
+        // The body shares the scope of the header.
+        let body = if parts.tests_last { self.arm().map(|body| parts.body = body) } else { self.body(&mut parts.body) };
         parts.has_continue = std::mem::replace(&mut self.jumps, outside).has_continued;
         body?;
 

@@ -145,7 +145,7 @@ impl Preprocessor<'_> {
         let Some(number) = number else { return self.error(span, "`#line` needs a line number") };
         let file = match *rest {
             [] => None,
-            [name] if name.kind == Kind::String => Some(self.string(name)),
+            [name] if name.kind == Kind::String && !self.rules.lines_lack_names => Some(self.string(name)),
             _ if self.rules.glsl => match self.evaluate(span, &mut rest) {
                 Some(number) if rest.is_empty() => Some(number.to_string()),
                 _ => return self.error(span, "`#line` takes a line number and a source number"),

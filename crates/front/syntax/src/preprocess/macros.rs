@@ -258,6 +258,9 @@ impl Preprocessor<'_> {
                     pasted = true;
                     continue;
                 }
+                (Kind::Hash, _) if open.is_some() && self.rules.glsl => {
+                    return Err((token, "GLSL has no `#` operator"));
+                }
                 (Kind::Hash, _) if open.is_some() => {
                     Role::Stringified(tokens.next().and_then(parameter).ok_or((token, "a parameter must follow `#`"))?)
                 }

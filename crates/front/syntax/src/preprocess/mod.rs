@@ -51,7 +51,8 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Rules {
     /// Errors in place of what C allows or only warns of: a macro defined again differently; extra tokens after a
-    /// directive; variadic macros; `?:`, commas and characters in `#if`. `#line` takes expressions and `__FILE__` is a
+    /// directive; variadic macros; digraphs; `#` in a macro;
+    /// `?:`, commas and characters in `#if`. `#line` takes expressions and `__FILE__` is a
     /// number. `_Pragma`, `__COUNTER__` and `__has_include` are ordinary names.
     pub glsl: bool,
     /// A name left in `#if` is an error rather than 0, where it is evaluated.
@@ -60,6 +61,8 @@ pub struct Rules {
     pub line_numbers_itself: bool,
     /// A backslash does not continue a `//` comment.
     pub comments_ignore_splices: bool,
+    /// `#line` takes no file name.
+    pub lines_lack_names: bool,
 }
 
 /// What a language adds to the preprocessor.
@@ -202,6 +205,7 @@ impl Preprocessor<'_> {
     fn refresh_rules(&mut self) {
         self.rules = self.dialect.rules();
         self.lexer.splices_comments = !self.rules.comments_ignore_splices;
+        self.lexer.has_digraphs = !self.rules.glsl;
     }
 
     #[cold]
