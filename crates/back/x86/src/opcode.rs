@@ -253,6 +253,7 @@ opcodes! {
     DIVPS 0x0f_5e [PACKED];
     MAXPS 0x0f_5f [PACKED];
     CMPPS 0x0f_c2 [PACKED IMM8];
+    CMPPS_TO_MASK 0x0f_c2 [EVEX PACKED IMM8];
     // Two more negates the addend, and four more the product.
     FMADDPS 0x66_38_b8 [PACKED FUSED];
     ROUNDPS 0x66_3a_08 [PACKED IMM8];

@@ -76,8 +76,8 @@ impl Selector<'_> {
 
     /// The mask for one register of two floats or float vectors.
     pub(super) fn compare_floats(&mut self, predicate: i32, a: Operand, b: Operand, part: usize) -> Reg {
-        let kind = if self.is_avx512() { Kind::Mask } else { self.kind(a.reg()) };
-        self.make(kind, self.on(suited(CMPPS, a), b.regs[part]).a(a.regs[part]).immediate(predicate))
+        let (kind, opcode) = if self.is_avx512() { (Kind::Mask, CMPPS_TO_MASK) } else { (self.kind(a.reg()), CMPPS) };
+        self.make(kind, self.on(suited(opcode, a), b.regs[part]).a(a.regs[part]).immediate(predicate))
     }
 
     /// A mask that chooses between two scalar floats as a comparison of two others says.

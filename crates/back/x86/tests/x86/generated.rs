@@ -17,6 +17,8 @@ struct Generator {
     b: Builder,
     rng: Rng,
     lanes: u8,
+    /// Whether it uses gathers and scatters, not all of which the emulator can run.
+    scatters: bool,
     memory: Value,
     callee: Option<FunctionId>,
     visible: Vec<Value>,
@@ -136,7 +138,7 @@ impl Generator {
             (8 | 9, true) if scalar != Bool => {
                 let loaded = ty.with_scalar(if ty.is_int() { self.pick(&[scalar, I8, I16]) } else { scalar });
                 let (pointer, mask) = (self.address(), self.mask());
-                let value = if self.rng.bool() {
+                let value = if self.rng.bool() || !self.scatters {
                     self.b.emit(Op::MaskedLoad, loaded, &[pointer, mask])
                 } else {
                     let (indices, op) = (self.indices(), Op::Gather(self.pick(&[1, 2, 4, 8])));
@@ -218,7 +220,7 @@ impl Generator {
                 let mask = self.mask();
                 self.b.emit(Op::MaskedStore, Type::Void, &[pointer, value, mask]);
             }
-            (1, true) => {
+            (1, true) if self.scatters => {
                 let (indices, mask) = (self.indices(), self.mask());
                 self.b.emit(Op::Scatter(8), Type::Void, &[pointer, indices, value, mask]);
             }
@@ -336,11 +338,21 @@ impl Generator {
 const CALLEE: [Type; 5] = [POINTER, Type::I32, Type::F64, Type::BOOL, Type::F32];
 
 /// A function, and the end of its results.
-fn generate(rng: Rng, isa: Isa, callee: Option<FunctionId>, end: usize) -> (Function, usize) {
+fn generate(mut rng: Rng, isa: Isa, callee: Option<FunctionId>, end: usize) -> (Function, usize) {
     let (name, params) = if callee.is_some() { ("main", &CALLEE[..1]) } else { ("callee", &CALLEE[..]) };
     let b = Builder::new(Function::declare(name, params, Type::Void));
     let (memory, visible) = (b.params()[0], b.params()[1..].to_vec());
-    let mut generator = Generator { b, rng, lanes: isa.lanes(), memory, callee, visible, exits: Vec::new(), end };
+    let mut generator = Generator {
+        b,
+        scatters: rng.u8(..3) == 0,
+        rng,
+        lanes: isa.lanes(),
+        memory,
+        callee,
+        visible,
+        exits: Vec::new(),
+        end,
+    };
     if callee.is_some() {
         generator.statements();
     } else {

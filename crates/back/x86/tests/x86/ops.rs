@@ -11,7 +11,7 @@ const ROWS: usize = 1024;
 pub fn awkward(scalar: Scalar) -> Vec<u64> {
     if scalar.is_float() {
         let magnitudes =
-            [0.0, 1e-310, 1e-40, 6e-8, 0.3, 0.5, 1.0, 1.0 + 0.5f64.powi(11) + 0.5f64.powi(40), 2.5, 200.7, 65519.9];
+            [0.0, 1e-310, 1e-40, 6e-8, 0.3, 1.5, 1.0, 1.0 + 0.5f64.powi(11) + 0.5f64.powi(40), 2.5, 200.7, 65519.9];
         let large = [2147483520.0, 3e9, 1.5e19, 1e38, f64::INFINITY];
         let signed = magnitudes.into_iter().chain(large).flat_map(|magnitude| [magnitude, -magnitude]);
         return signed.take(31).chain([f64::NAN]).map(|value| scalar.float_bits(value)).collect();
