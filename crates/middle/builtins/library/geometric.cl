@@ -39,20 +39,18 @@ $T length($T$N p) {
     return result;
 }
 
-// A vector in the direction of p whose squared length is accurate, or zero.
-__attribute__((noinline)) $T$N __rescale($T$N p) {
-    $T square = dot(p, p);
-    $T$N unit = isinf(p) ? copysign(($T$N)1, p) : 0 * p;
-    return any(isinf(p)) ? unit : p * __length_scale(square);
+// Scaling down comes last, so that a small component does not pass through the subnormal numbers.
+__attribute__((noinline)) $T$N __extreme_normalize($T$N p) {
+    if (any(isinf(p))) p = isinf(p) ? copysign(($T$N)1, p) : 0 * p;
+    $T square = dot(p, p), scale = __length_scale(square), scaled = dot(p * scale, p * scale);
+    return scaled == 0 ? p : p * max(scale, ($T)1) * rsqrt(scaled) * min(scale, ($T)1);
 }
 
 $T$N normalize($T$N p) {
     $T square = dot(p, p);
-    if (!__is_accurate_square(square)) {
-        p = __rescale(p);
-        square = dot(p, p) == 0 ? 1 : dot(p, p);
-    }
-    return p * __rsqrt_normal(square);
+    $T$N unit = p * __rsqrt_normal(square);
+    if (!__is_accurate_square(square)) unit = __extreme_normalize(p);
+    return unit;
 }
 
 float __rsqrt_normal(float x) = fast_rsqrt;

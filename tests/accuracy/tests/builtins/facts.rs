@@ -85,6 +85,7 @@ fn geometry_and_selection() {
         "",
         "length((float2)(V(0x3p100f), 0x4p100f)) == 0x5p100f && length((float2)(V(0x3p-149f), 0x4p-149f)) == 0x5p-149f
         all(normalize((double3)(V(-INFINITY), 1, 0)) == (double3)(-1, 0, 0))
+        normalize((float2)(V(0x1p70f), 0x1.234566p-50f)).y == 0x1.234566p-120f
         all(normalize((float4)V(0.0f)) == 0)
         all(cross((float3)(V(1), 0, 0), (float3)(0, 1, 0)) == (float3)(0, 0, 1))
         select(1, 2, V(1)) == 2 && select((int2)1, (int2)2, (uint2)(V(1), ~0u)).x == 1
