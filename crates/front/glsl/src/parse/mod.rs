@@ -84,7 +84,9 @@ impl Parser<'_> {
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.kind() == kind;
-        self.position += usize::from(found);
+        if found {
+            self.position += 1;
+        }
         found
     }
 
@@ -104,7 +106,9 @@ impl Parser<'_> {
 
     fn eat_word(&mut self, word: Word) -> bool {
         let found = self.word() == Some(word);
-        self.position += usize::from(found);
+        if found {
+            self.position += 1;
+        }
         found
     }
 

@@ -103,7 +103,9 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn eat(&mut self, kind: Kind) -> bool {
         let found = self.at(kind);
-        self.cursor += usize::from(found);
+        if found {
+            self.cursor += 1;
+        }
         found
     }
 
@@ -131,7 +133,9 @@ impl<'a> Parser<'a> {
 
     fn eat_keyword(&mut self, keyword: Keyword) -> bool {
         let found = self.binding_ahead(0) == Binding::Keyword(keyword);
-        self.cursor += usize::from(found);
+        if found {
+            self.cursor += 1;
+        }
         found
     }
 

@@ -88,7 +88,9 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, token: Token) -> bool {
         let found = *self.peek() == token;
-        self.position += usize::from(found);
+        if found {
+            self.position += 1;
+        }
         found
     }
 
