@@ -4,7 +4,7 @@ use std::error::Error;
 
 use cruller_interpret::{self as interpret, Machine, Range};
 use cruller_ir::kernel::Query;
-use cruller_ir::{Flags, Function, Module};
+use cruller_ir::{Flags, Function, Module, Op, Type};
 use cruller_kernel::{Compiled, Options, Source};
 use cruller_opt::{CountedLoop, KERNEL, KnownArgument, Launch, TargetDescription};
 use cruller_runtime::{Argument, Buffer, Context, Device, NdRange, Program, Queue, QueueOptions};
@@ -122,6 +122,9 @@ impl Case {
             cruller_opt::unroll_partly(&module, &target, &mut kernel, &loops);
         }
         cruller_ir::verify_function(&module, &kernel)?;
+        if target.scalarize {
+            module.functions.values().try_for_each(check_scalar)?;
+        }
         self.interpret(&module, &kernel)
     }
 
@@ -139,6 +142,25 @@ impl Case {
         buffers.iter().zip(&mut memory).try_for_each(|(buffer, bytes)| queue.read(buffer, 0, bytes))?;
         Ok(memory)
     }
+}
+
+/// Checks what [`TargetDescription::SCALAR`] promises a back end.
+fn check_scalar(function: &Function) -> Result<()> {
+    let is_narrow = |ty: Type| matches!(ty.bytes(), 1 | 2) && !ty.is_bool();
+    let mut offender = None;
+    function.walk(function.body, &mut |value| {
+        let node = &function[value];
+        let results = node.op.label().map_or(&[][..], |label| &function[label].results);
+        let mut types = node.args.iter().chain(results).chain([&value]).map(|&value| function.ty(value));
+        let takes_narrow =
+            matches!(node.op, Op::Load(_) | Op::Store(_) | Op::Call(_) | Op::Trunc | Op::ZExt | Op::SExt);
+        if matches!(node.op, Op::MemCopy(..) | Op::MemZero(..))
+            || types.any(|ty| ty.is_vector() || is_narrow(ty) && !takes_narrow)
+        {
+            offender = Some(node.op);
+        }
+    });
+    offender.map_or(Ok(()), |op| Err(format!("`{op}` is not lowered").into()))
 }
 
 /// Names the first word that differs.

@@ -62,7 +62,7 @@ fn breaks_to(function: &Function, construct: Value, label: Label) -> bool {
     })
 }
 
-/// To yield from `region` is the same as to break out of `block`.
+/// To yield from `region` is the same as to break out of `block`. Returns whether any break has gone.
 fn absorb(function: &mut Function, region: Region, block: Label, levels: u32) -> bool {
     let changed = function[region].exit.target == Target::Break(block);
     if changed {
@@ -96,20 +96,23 @@ fn absorb(function: &mut Function, region: Region, block: Label, levels: u32) ->
     let results: Values =
         function[block].results.clone().iter().map(|&like| add_result_like(function, label, like)).collect();
     function[region].exit = Exit::yielding(&results);
-    for inner in function[label].regions.clone() {
-        if is_choice {
-            absorb(function, inner, block, levels - 1);
-        } else {
-            retarget(function, inner, block, label);
-        }
-    }
-    true
+    let regions = function[label].regions.clone();
+    let visit = |changed, inner| {
+        changed
+            | if is_choice {
+                absorb(function, inner, block, levels - 1)
+            } else {
+                retarget(function, inner, block, label)
+            }
+    };
+    regions.into_iter().fold(changed, visit)
 }
 
-fn retarget(function: &mut Function, region: Region, from: Label, to: Label) {
+fn retarget(function: &mut Function, region: Region, from: Label, to: Label) -> bool {
     let mut leaving = Vec::new();
     function.walk_regions(region, &mut |inner| {
         leaving.extend((function[inner].exit.target == Target::Break(from)).then_some(inner));
     });
-    leaving.into_iter().for_each(|inner| function[inner].exit.target = Target::Break(to));
+    leaving.iter().for_each(|&inner| function[inner].exit.target = Target::Break(to));
+    !leaving.is_empty()
 }

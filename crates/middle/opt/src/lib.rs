@@ -24,6 +24,7 @@ mod rebuild;
 mod roots;
 pub mod runner;
 mod simplify;
+mod sink;
 mod thread;
 mod unroll;
 

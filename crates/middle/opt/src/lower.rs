@@ -9,6 +9,6 @@ mod widen;
 
 pub(crate) use bulk::lower_bulk_memory;
 pub(crate) use printf::lower_printf;
-pub(crate) use scalarize::{scalarize, scalarize_signatures};
+pub(crate) use scalarize::{Scalarizer, carry_lanes, scalarize_signatures};
 pub(crate) use spaces::infer_spaces;
 pub(crate) use widen::widen;

@@ -5,7 +5,7 @@ mod forward;
 mod globals;
 mod hoist;
 
-pub(crate) use alias::split_offset;
+pub(crate) use alias::{Aliases, split_offset};
 pub(crate) use forward::forward_accesses;
 pub(crate) use globals::localize_globals;
 pub(crate) use hoist::hoist_accesses;

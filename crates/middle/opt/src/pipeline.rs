@@ -6,17 +6,20 @@ use crate::context::Context;
 use crate::exits::{absorb_breaks, merge_returns};
 use crate::extract::prune;
 use crate::inline::Inliner;
-use crate::lower::{infer_spaces, lower_bulk_memory, lower_printf, scalarize, scalarize_signatures, widen};
-use crate::memory::{forward_accesses, hoist_accesses, localize_globals};
+use crate::lower::{
+    Scalarizer, carry_lanes, infer_spaces, lower_bulk_memory, lower_printf, scalarize_signatures, widen,
+};
+use crate::memory::{Aliases, forward_accesses, hoist_accesses, localize_globals};
 use crate::promote::promote;
-use crate::rebuild::{Rewriter, rebuild};
-use crate::runner::{require, run, skips};
+use crate::rebuild::{Rewriter, is_untidy, rebuild};
+use crate::runner::{inspect, require, run, timed};
+use crate::sink::sink;
 use crate::thread::thread_branches;
 use crate::unroll::Unroller;
 use crate::{KERNEL, Launch, Style, TargetDescription, remove_dead_code};
 
 /// Passes feed each other, so they repeat while they find work, but no more often than this.
-const MOST_ROUNDS: usize = 8;
+const MOST_ROUNDS: usize = 12;
 
 /// Turns a module from [`extract`](crate::extract) into bottom IR.
 ///
@@ -24,10 +27,7 @@ const MOST_ROUNDS: usize = 8;
 /// `Image`, barrier or sub-group op. Globals that are no longer used go, and the rest get new ids.
 pub fn optimize_kernel(module: &mut Module, target: &TargetDescription, launch: &Launch) {
     for id in inline_calls(module, &[KERNEL], target, launch) {
-        with_function(module, id, target, launch, |context, function| {
-            improve(context, function);
-            lower(context, function);
-        });
+        with_function(module, id, target, launch, improve);
     }
     prune(module, vec![KERNEL], Vec::new());
 }
@@ -90,6 +90,9 @@ fn inline_calls(
             }
             run("exits", module, function, absorb_breaks);
             run("promote", module, function, |function| promote(module, function));
+            if target.scalarize {
+                require("carry-lanes", module, function, carry_lanes);
+            }
             if !roots.contains(&id) {
                 if inliner.calls(id) > 1 {
                     run("dead-code", module, function, remove_dead_code);
@@ -104,59 +107,69 @@ fn inline_calls(
     }
     for &id in &remaining {
         with_function(module, id, target, launch, |context, function| {
-            require("inline", context.module, function, |function| rebuild(context, function, &mut inliner) | true);
+            let keeps_accesses = target.keep_vector_accesses;
+            if target.scalarize {
+                rebuild_with("inline", context, function, &mut Scalarizer { inliner: &inliner, keeps_accesses });
+            } else {
+                rebuild_with("inline", context, function, &mut inliner);
+            }
         });
     }
     remaining
 }
 
-struct Unchanged;
-
-impl Rewriter for Unchanged {}
-
-/// Runs the passes that serve every target, on a function that has just been rebuilt.
-fn improve(context: Context, function: &mut Function) {
-    let module = context.module;
-    let mut is_restructured = false;
-    for _ in 0..MOST_ROUNDS {
-        let mut changed = is_restructured;
-        run("dead-code", module, function, remove_dead_code);
-        changed |= run("exits", module, function, absorb_breaks);
-        changed |= run("thread", module, function, thread_branches);
-        changed |= run("spaces", module, function, |function| infer_spaces(module, function));
-        let is_promoted = run("promote", module, function, |function| promote(module, function));
-        changed |= is_promoted;
-        // Accesses are easier to compare once their addresses have been simplified.
-        if !is_promoted {
-            changed |= run("forward", module, function, |function| forward_accesses(module, function));
-            if context.target.style == Style::Machine
-                && run("hoist", module, function, |function| hoist_accesses(module, function))
-            {
-                changed |= run("promote", module, function, |function| promote(module, function)) | true;
-            }
-        }
-        let mut unroller = (!skips("unroll")).then(|| Unroller::new(context, function));
-        if !changed && !unroller.as_mut().is_some_and(|unroller| unroller.has_work(function)) {
-            return;
-        }
-        require("simplify", module, function, |function| {
-            is_restructured = match &mut unroller {
-                Some(unroller) => rebuild(context, function, unroller),
-                None => rebuild(context, function, &mut Unchanged),
-            };
-            true
-        });
-    }
-    run("dead-code", module, function, remove_dead_code);
+fn rebuild_with(name: &str, context: Context, function: &mut Function, rewriter: &mut dyn Rewriter) {
+    timed(name, || rebuild(context, function, rewriter));
+    inspect(name, context.module, function);
 }
 
-fn lower(context: Context, function: &mut Function) {
+/// Takes a function whose calls have just been inlined to bottom IR.
+fn improve(context: Context, function: &mut Function) {
+    let module = context.module;
+    require("dead-code", module, function, remove_dead_code);
+    let is_settled = (0..MOST_ROUNDS).any(|_| !(round(context, function) || lower(context, function)));
+    if !is_settled {
+        lower(context, function);
+    }
+    run("sink", module, function, |function| sink(module, function));
+}
+
+/// Returns whether it changed anything.
+fn round(context: Context, function: &mut Function) -> bool {
+    let module = context.module;
+    let mut changed = run("exits", module, function, absorb_breaks);
+    changed |= run("thread", module, function, thread_branches);
+    changed |= run("spaces", module, function, |function| infer_spaces(module, function));
+    changed |= run("promote", module, function, |function| promote(module, function));
+    let mut unroller = Unroller::new(context, function);
+    // Accesses are best compared once their addresses are as simple as they will get.
+    changed =
+        changed || unroller.has_work(function) || is_untidy(context, function) || improve_accesses(context, function);
+    if changed {
+        rebuild_with("simplify", context, function, &mut unroller);
+        require("dead-code", module, function, remove_dead_code);
+    }
+    changed
+}
+
+fn improve_accesses(Context { module, target, .. }: Context, function: &mut Function) -> bool {
+    let aliases = Aliases::new(module, function);
+    let is_forwarded = run("forward", module, function, |function| forward_accesses(module, &aliases, function));
+    let is_hoisted = target.style == Style::Machine
+        && run("hoist", module, function, |function| hoist_accesses(module, &aliases, function));
+    if is_hoisted {
+        run("promote", module, function, |function| promote(module, function));
+    }
+    is_forwarded || is_hoisted
+}
+
+/// Returns whether it changed anything.
+fn lower(context: Context, function: &mut Function) -> bool {
     type Pass = fn(Context, &mut Function) -> bool;
     let target = context.target;
-    let passes: [(&str, bool, Pass); 4] = [
+    let passes: [(&str, bool, Pass); 3] = [
         ("printf", target.lower_printf, lower_printf),
         ("bulk-memory", target.lower_bulk_memory, lower_bulk_memory),
-        ("scalarize", target.scalarize, scalarize),
         ("widen", target.widen, widen),
     ];
     let mut changed = false;
@@ -166,7 +179,5 @@ fn lower(context: Context, function: &mut Function) {
             changed = true;
         }
     }
-    if changed {
-        improve(context, function);
-    }
+    changed
 }

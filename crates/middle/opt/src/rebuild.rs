@@ -8,8 +8,8 @@ mod known;
 mod loops;
 
 use cruller_ir::{
-    EntityRef, Exit, Function, FunctionId, Label, Location, Name, Op, Properties, Region, SecondaryMap, Target, Type,
-    Value, Values,
+    Control, EntityRef, Exit, Function, FunctionId, Label, Location, Name, Op, Properties, Region, SecondaryMap,
+    Target, Type, Value, Values,
 };
 use smallvec::SmallVec;
 
@@ -39,14 +39,26 @@ pub(crate) trait Rewriter {
     }
 }
 
-/// Returns whether the control flow changed, in which case another round of passes may find more to do.
-pub(crate) fn rebuild(context: Context, function: &mut Function, rewriter: &mut dyn Rewriter) -> bool {
+pub(crate) fn rebuild(context: Context, function: &mut Function, rewriter: &mut dyn Rewriter) {
     let out = Simplifier::with_style(function.declaration(), context.target.style, function.nodes.len());
-    let mut rebuilder = Rebuilder { context, out, rewriter, arrived: SecondaryMap::new(), restructured: false };
+    let mut rebuilder = Rebuilder { context, out, rewriter, arrived: SecondaryMap::new() };
     let params = rebuilder.parameters();
     let exit = rebuilder.body(function, &params, Location::NONE);
     *function = rebuilder.out.finish(exit);
-    rebuilder.restructured
+}
+
+/// Whether rebuilding would simplify the control flow, as it may once dead code has gone.
+pub(crate) fn is_untidy(context: Context, function: &Function) -> bool {
+    let mut found = false;
+    function.walk(function.body, &mut |value| match function[value].op {
+        Op::Loop(_) => found |= loops::is_untidy(function, value),
+        Op::If(label) => {
+            let Control { regions, results, .. } = &function[label];
+            found |= branches::can_flatten(context, function, regions) && branches::are_selectable(function, results);
+        }
+        _ => {}
+    });
+    found
 }
 
 struct Rebuilder<'a> {
@@ -55,7 +67,6 @@ struct Rebuilder<'a> {
     rewriter: &'a mut dyn Rewriter,
     /// For each new construct that something leaves: each result's value, if every exit so far has given the same.
     arrived: SecondaryMap<Label, Option<SmallVec<[Option<Value>; 4]>>>,
-    restructured: bool,
 }
 
 /// The function being copied, and what its values and labels have become.

@@ -19,6 +19,7 @@ mod addresses;
 mod bits;
 mod divide;
 mod lanes;
+mod narrow;
 mod parts;
 mod rules;
 
@@ -281,7 +282,8 @@ impl Simplifier {
     }
 
     fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        if let Some(value) = rules::apply(self, op, ty, args) {
+        let narrowed = (self.style == Style::Machine && !args.is_empty()).then(|| self.narrow(op, ty, args)).flatten();
+        if let Some(value) = narrowed.or_else(|| rules::apply(self, op, ty, args)) {
             return Some(value);
         }
         if self.style == Style::Source

@@ -21,6 +21,7 @@ use crate::context::Context;
 use crate::edit::contains;
 use crate::inline::weight;
 use crate::rebuild::{Rewriter, rebuild};
+use crate::runner::skips;
 use crate::{Launch, Style, TargetDescription, remove_dead_code};
 
 /// No loop with more trips is unrolled, even if nothing would be left of it.
@@ -83,7 +84,8 @@ impl<'a> Unroller<'a> {
         let is_wanted = unroll == Unroll::Always || self.indexing.contains(label);
         let small = u64::from(self.target.small_unroll);
         let budget = if is_wanted { self.fuel.min(self.target.large_unroll.into()).max(small) } else { small };
-        let count = self.simulator.count(function, node, constant, MOST_TRIPS).filter(|_| unroll != Unroll::Never)?;
+        (unroll != Unroll::Never && !skips("unroll")).then_some(())?;
+        let count = self.simulator.count(function, node, constant, MOST_TRIPS)?;
         // The trip that only finds that the loop is over costs nothing.
         let full_trips = u64::from(count.entries) - u64::from(count.ends_at_once);
         if full_trips <= 1 {

@@ -14,19 +14,19 @@ use smallvec::SmallVec;
 
 use super::carry::{Carrier, carry, pack_all, unpack_all};
 use crate::Simplifier;
-use crate::context::Context;
+
 use crate::edit::{Editor, align_at};
-use crate::rebuild::{Rewriter, rebuild};
+use crate::inline::Inliner;
+use crate::rebuild::Rewriter;
 
 type Lanes = SmallVec<[Value; 16]>;
 
-/// Returns whether it changed anything.
-pub(crate) fn scalarize(context: Context, function: &mut Function) -> bool {
-    let has_vectors = function.nodes.values().any(|node| node.ty.is_vector());
+/// Carries vectors through constructs lane by lane, as the [`Scalarizer`] needs. Returns whether it changed anything.
+pub(crate) fn carry_lanes(function: &mut Function) -> bool {
+    let is_carried = |node: &Node| node.ty.is_vector() && matches!(node.op, Op::Param(_) | Op::Result(_));
+    let has_vectors = !function.controls.is_empty() && function.nodes.values().any(is_carried);
     if has_vectors {
-        let mut scalarizer = Scalarizer { keeps_accesses: context.target.keep_vector_accesses };
         carry(function, &ByLane);
-        rebuild(context, function, &mut scalarizer);
     }
     has_vectors
 }
@@ -106,11 +106,17 @@ fn scalarize_calls(editor: &mut Editor, region: Region, has_changed: &dyn Fn(Fun
     editor.leave(region, outer);
 }
 
-struct Scalarizer {
-    keeps_accesses: bool,
+/// It rides on inlining, so that no other pass meets a vector.
+pub(crate) struct Scalarizer<'a> {
+    pub inliner: &'a Inliner,
+    pub keeps_accesses: bool,
 }
 
-impl Rewriter for Scalarizer {
+impl Rewriter for Scalarizer<'_> {
+    fn inlines(&self, callee: FunctionId) -> bool {
+        self.inliner.inlines(callee)
+    }
+
     fn node(&mut self, out: &mut Simplifier, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         if !ty.is_vector() && !args.iter().any(|&arg| out.ty(arg).is_vector()) {
             return None;

@@ -38,10 +38,10 @@ pub(super) struct Class {
     pub is_volatile: bool,
 }
 
-pub(super) struct Aliases {
-    pub roots: Roots,
+pub(crate) struct Aliases {
+    roots: Roots,
     /// Those that spaces share come first.
-    pub classes: Vec<Class>,
+    pub(super) classes: Vec<Class>,
     own_class: SecondaryMap<Value, Option<u32>>,
     /// The roots that overlap no other root.
     distinct: EntitySet<Value>,
@@ -137,7 +137,7 @@ impl Aliases {
     }
 
     #[inline]
-    pub fn effect(&self, function: &Function, value: Value) -> Effect {
+    pub(super) fn effect(&self, function: &Function, value: Value) -> Effect {
         let node = &function[value];
         if !node.op.is(Properties::READS | Properties::WRITES) {
             return Effect::default();
@@ -149,7 +149,15 @@ impl Aliases {
         Effect { read: read.map(place), write: write.map(place), is_opaque: orders || read.or(write).is_none() }
     }
 
-    pub fn may_overlap(&self, function: &Function, a: Place, b: Place) -> bool {
+    /// Whether a node is a load that would give the same at any time.
+    pub fn is_constant_load(&self, function: &Function, value: Value) -> bool {
+        let node = &function[value];
+        matches!(node.op, Op::Load(_))
+            && !node.flags.contains(Flags::VOLATILE)
+            && !self.classes[self.class_of(node.args[0])].is_written
+    }
+
+    pub(super) fn may_overlap(&self, function: &Function, a: Place, b: Place) -> bool {
         if a.class != b.class {
             return false;
         }

@@ -21,8 +21,8 @@ use crate::edit::Editor;
 const REACH: usize = 64;
 
 /// Returns whether it changed anything.
-pub(crate) fn forward_accesses(module: &Module, function: &mut Function) -> bool {
-    let (aliases, body) = (Aliases::new(module, function), function.body);
+pub(crate) fn forward_accesses(module: &Module, aliases: &Aliases, function: &mut Function) -> bool {
+    let body = function.body;
     let logs = || aliases.classes.iter().map(|_| Vec::new()).collect();
     let mut forwarder = Forwarder {
         module,
@@ -56,7 +56,7 @@ type Log = Vec<(u32, Place)>;
 struct Forwarder<'a> {
     module: &'a Module,
     editor: Editor<'a>,
-    aliases: Aliases,
+    aliases: &'a Aliases,
     reads: Vec<Log>,
     writes: Vec<Log>,
     latest: FxHashMap<Value, Access>,
@@ -168,7 +168,7 @@ impl Forwarder<'_> {
         let (ty, class) = (self.editor.ty(load), self.aliases.classes[place.class]);
         match self.contents(place) {
             Some(value) if self.editor.ty(value) == ty => Some(value),
-            Some(value) if matches!((self.editor.ty(value), ty), (Type::Number(..), Type::Number(..))) => {
+            Some(value) if matches!((self.editor.ty(value), ty), (Type::Number(_, 1), Type::Number(_, 1))) => {
                 Some(self.editor.emit(Op::Bitcast, ty, &[value]))
             }
             None if !class.is_written && !class.is_exposed => {

@@ -27,11 +27,11 @@ const MOST_ACCESSES: usize = 128;
 const MOST_HOISTED: usize = 32;
 
 /// Returns whether it changed anything.
-pub(crate) fn hoist_accesses(module: &Module, function: &mut Function) -> bool {
+pub(crate) fn hoist_accesses(module: &Module, aliases: &Aliases, function: &mut Function) -> bool {
     if !contains(function, function.body, &|node| matches!(node.op, Op::Loop(_))) {
         return false;
     }
-    let (aliases, body) = (Aliases::new(module, function), function.body);
+    let body = function.body;
     let mut hoister = Hoister { module, aliases, editor: Editor::new(function), changed: false };
     hoister.region(body);
     hoister.changed
@@ -39,7 +39,7 @@ pub(crate) fn hoist_accesses(module: &Module, function: &mut Function) -> bool {
 
 struct Hoister<'a> {
     module: &'a Module,
-    aliases: Aliases,
+    aliases: &'a Aliases,
     editor: Editor<'a>,
     changed: bool,
 }

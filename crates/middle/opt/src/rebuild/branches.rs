@@ -11,10 +11,11 @@
 //!
 //! An `if` with one arm that leaves becomes a *guard*: that arm comes first, and the other's code follows the `if`.
 
-use cruller_ir::{Exit, Flags, Label, Op, Region, Target, Type, Value, Values};
+use cruller_ir::{Exit, Flags, Function, Label, Op, Region, Target, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::{Rebuilder, Source};
+use crate::context::Context;
 
 /// What it costs to run a node whose result may not be needed. `None` if it must not be.
 fn speculation_cost(op: Op) -> Option<u32> {
@@ -29,6 +30,17 @@ fn speculation_cost(op: Op) -> Option<u32> {
     })
 }
 
+pub(super) fn can_flatten(context: Context, function: &Function, arms: &[Region]) -> bool {
+    let mut costs =
+        arms.iter().flat_map(|&arm| &function[arm].nodes).map(|&value| speculation_cost(function[value].op));
+    arms.iter().all(|&arm| function[arm].exit.target == Target::Yield)
+        && costs.try_fold(context.target.flatten, |room, cost| room.checked_sub(cost?)).is_some()
+}
+
+pub(super) fn are_selectable(function: &Function, results: &[Value]) -> bool {
+    results.iter().all(|&result| matches!(function.ty(result), Type::Number(..) | Type::Ptr(_)))
+}
+
 impl Rebuilder<'_> {
     pub(super) fn branch(&mut self, source: &mut Source, old_label: Label, condition: Value) -> Exit {
         let regions = &source.old[old_label].regions;
@@ -37,7 +49,6 @@ impl Rebuilder<'_> {
 
     fn two_way(&mut self, source: &mut Source, old_label: Label, condition: Value, arms: [Region; 2]) -> Exit {
         if let Some(holds) = self.out.known(condition) {
-            self.restructured = true;
             return self.contents(source, arms[usize::from(!holds)]);
         }
         let (label, location) = (self.out.add_label(), self.out.location);
@@ -76,22 +87,11 @@ impl Rebuilder<'_> {
     }
 
     fn flatten(&mut self, source: &Source, models: &[Value], condition: Value, arms: [Region; 2]) -> Option<Values> {
-        let mut room = self.context.target.flatten;
-        for arm in arms {
-            self.yields(arm).then_some(())?;
-            for &value in &self.out[arm].nodes {
-                room = room.checked_sub(speculation_cost(self.out[value].op)?)?;
-            }
-        }
-        let is_selectable = |&model: &Value| matches!(source.old.ty(model), Type::Number(..) | Type::Ptr(_));
-        if !models.iter().all(is_selectable) {
-            return None;
-        }
+        (can_flatten(self.context, &self.out, &arms) && are_selectable(source.old, models)).then_some(())?;
         let [then, otherwise] = arms.map(|arm| {
             self.out.splice(arm);
             std::mem::take(&mut self.out[arm].exit.values)
         });
-        self.restructured = true;
         let select = |((&model, a), b): ((&Value, Value), Value)| {
             self.out.flags = source.old[model].flags;
             let value = self.out.select(condition, a, b);
@@ -111,7 +111,6 @@ impl Rebuilder<'_> {
         let arm = |index: u32| control.regions[index as usize];
         match cases[..] {
             [] => {
-                self.restructured = true;
                 return self.contents(source, arm(default));
             }
             [(bits, only)] => {

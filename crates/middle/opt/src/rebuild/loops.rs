@@ -19,7 +19,6 @@ impl Rebuilder<'_> {
                 None => self.rolled(source, node, old_label, &initial, old[old_label].unroll),
             };
         };
-        self.restructured = true;
         self.block(old, old_label, |this, label| {
             source.labels[old_label.index()] = Some(label);
             let exit = this.trips(source, body, initial, trips);
@@ -142,13 +141,14 @@ impl Rebuilder<'_> {
         }
         self.close(exit, None);
         (self.out[label].unroll, self.out.location) = (unroll, location);
-        let after = self.add_construct(Op::Loop(label), &initial, &[region], old, &old[old_label].results);
-
-        let new = *self.out[self.out.current()].nodes.last().expect("the loop has just been added");
-        self.restructured |= self.out[region].exit.target != Target::Yield
-            || (0..initial.len()).any(|index| stays_constant(&self.out, new, index));
-        after
+        self.add_construct(Op::Loop(label), &initial, &[region], old, &old[old_label].results)
     }
+}
+
+/// Whether a loop never repeats, or has a parameter that it can do without.
+pub(super) fn is_untidy(function: &Function, node: Value) -> bool {
+    function[function.regions_of(node)[0]].exit.target != Target::Yield
+        || (0..function[node].args.len()).any(|index| stays_constant(function, node, index))
 }
 
 /// Whether a parameter of a loop that repeats always has its initial value.

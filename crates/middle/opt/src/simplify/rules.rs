@@ -48,11 +48,11 @@ rules! {
     URem(a, b) if s.machine() && s.as_constant(b) != Some(0) => ISub(a, IMul(UDiv(a, b), b));
     SDiv(a, 1) => a;
     SDiv(a, {-1}) => INeg(a);
-    SDiv(a, [c]) if s.machine() && t.signed(c) > 0 && s.is_non_negative(a) => UDiv(a, [c]);
+    SDiv(a, b) if s.machine() && s.is_non_negative(a) && s.is_non_negative(b) => UDiv(a, b);
     SDiv(a, [c]) if s.machine() && t.signed(c) > 0 => {s.signed_quotient(a, c, t)};
     SDiv(a, [c]) if s.machine() && c > t.sign_bit() => INeg(SDiv(a, [c.wrapping_neg()]));
     SRem(_, 1) => 0;
-    SRem(a, [c]) if s.machine() && t.signed(c) > 0 && s.is_non_negative(a) => URem(a, [c]);
+    SRem(a, b) if s.machine() && s.is_non_negative(a) && s.is_non_negative(b) => URem(a, b);
     SRem(a, b) if s.machine() && s.as_constant(b) != Some(0) => ISub(a, IMul(SDiv(a, b), b)); // shares the quotient
 
     SMin(a, {a}) => a;
@@ -235,6 +235,8 @@ rules! {
     Select(Not(c), a, b) => Select(c, b, a);
     Select(c, Select({c}, a, _), b) => Select(c, a, b);
     Select(c, a, Select({c}, _, b)) => Select(c, a, b);
+    Select(c, Select(d, a, b), {b}) if s.ty(c) == s.ty(d) => Select(And(c, d), a, b);
+    Select(c, a, Select(d, {a}, b)) if s.ty(c) == s.ty(d) => Select(Or(c, d), a, b);
     Select(c, a, false) if s.ty(c) == ty => And(c, a);
     Select(c, true, a) if s.ty(c) == ty => Or(c, a);
     Select(c, false, a) if s.ty(c) == ty => And(Not(c), a);
