@@ -63,8 +63,6 @@ impl Inliner {
         inliner
     }
 
-    
-
     pub fn calls(&self, id: FunctionId) -> u64 {
         self.summaries[id].calls
     }
@@ -109,6 +107,8 @@ impl Inliner {
     }
 }
 
-impl Rewriter for Inliner { fn inlines(&self, callee: FunctionId) -> bool { self.summaries[callee].is_inlined
+impl Rewriter for Inliner {
+    fn inlines(&self, callee: FunctionId) -> bool {
+        self.summaries[callee].is_inlined
     }
 }
