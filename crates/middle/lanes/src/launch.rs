@@ -60,6 +60,10 @@ pub struct Shape {
     pub layout: Layout,
     /// The enqueued size of a group.
     pub group_size: [u32; 3],
+    /// Whether items must run in vectors, because they exchange values within them.
+    pub has_subgroups: bool,
+    /// Whether the launch is so short that compiling quickly matters more than running quickly.
+    pub is_brief: bool,
     /// Whether every global id is below [`SMALL_RANGE`].
     pub is_small: bool,
     /// Whether [`Input::Origin`] is anything but zero.
@@ -73,8 +77,9 @@ pub struct Shape {
 impl Shape {
     /// A small launch in groups of `size`, of a kernel that makes this use of them.
     pub fn of_groups(width: u32, size: [u32; 3], enqueued: [u32; 3], groups: GroupUse) -> Self {
-        let layout = Layout::new(size.map(u64::from), width, groups == GroupUse::Subgroups);
-        Self::new(width, Tiling::Groups(size), layout, enqueued)
+        let has_subgroups = groups == GroupUse::Subgroups;
+        let layout = Layout::new(size.map(u64::from), width, has_subgroups);
+        Self { has_subgroups, ..Self::new(width, Tiling::Groups(size), layout, enqueued) }
     }
 
     /// A small launch of items that need not run with their groups.
@@ -85,12 +90,22 @@ impl Shape {
         Self::new(width, Tiling::Items { magnitudes: layout.extents(range).map(magnitude) }, layout, group_size)
     }
 
+    /// The positions on each axis of a group, or at least those of the range.
+    pub(crate) fn extents(&self) -> [u64; 3] {
+        match self.tiling {
+            Tiling::Groups(size) => self.layout.extents(size.map(u64::from)),
+            Tiling::Items { magnitudes } => magnitudes.map(|magnitude| 1 << magnitude),
+        }
+    }
+
     fn new(width: u32, tiling: Tiling, layout: Layout, group_size: [u32; 3]) -> Self {
         Self {
             width,
             tiling,
             layout,
             group_size,
+            has_subgroups: false,
+            is_brief: false,
             is_small: true,
             has_origin: false,
             has_small_buffers: true,

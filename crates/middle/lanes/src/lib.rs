@@ -18,12 +18,15 @@ mod lower;
 mod plan;
 mod report;
 mod routine;
+mod rows;
 mod segment;
 mod split;
+mod stride;
 mod variance;
 mod widen;
 
-use cruller_ir::{FunctionId, GlobalId, Location, Module};
+use cruller_ir::{FunctionId, Global, Module};
+use cruller_opt::{TargetDescription, runner, unroll_partly};
 
 pub use block::Block;
 pub use launch::{GroupUse, Input, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling};
@@ -31,7 +34,9 @@ pub use layout::Layout;
 pub use report::{Remark, Report};
 pub use variance::{Axes, Variance};
 
-use routine::Fact;
+use fields::Fields;
+use plan::Planner;
+use routine::{Callees, Routine, Scratch};
 use segment::Segment;
 
 /// How far past the end of either scratch memory the code may read.
@@ -55,65 +60,80 @@ pub struct Interface {
     pub private_bytes: u64,
     /// On each axis, what the start of a tile of items is a multiple of.
     pub grain: [u32; 3],
-    /// A guess at the cycles that a hundred items take.
-    pub cost: u64,
+    /// A guess at the cycles that an item takes.
+    pub cycles: f32,
     pub report: Report,
 }
 
-/// `addresses` says where each global outside local memory is.
+/// `addresses` says where each global outside local memory is. Loops of the kernel may be left unrolled.
 pub fn vectorize(
-    module: &Module,
+    module: &mut Module,
     kernel: FunctionId,
     shape: &Shape,
-    addresses: &dyn Fn(GlobalId) -> u64,
+    addresses: &dyn Fn(&Global) -> u64,
 ) -> Vectorized {
-    let (mut routine, mut callees, mut scratch) = lower::lower(module, kernel, shape, addresses);
+    let (mut routine, mut callees, mut scratch) = lower_with_rows_unrolled(module, kernel, shape, addresses);
     for routine in callees.values_mut().flatten().map(|callee| &mut **callee).chain([&mut routine]) {
         fields::merge_narrow_fields(&mut routine.function);
     }
     let (labels, has_barriers) = split::split(&mut routine, shape.width, &mut scratch);
+    runner::print("split", module, &routine.function);
 
-    let extents = match shape.tiling {
-        Tiling::Groups(size) => shape.layout.extents(size.map(u64::from)),
-        Tiling::Items { magnitudes } => magnitudes.map(|magnitude| 1 << magnitude),
-    };
-    let variance = routine.variance(|_| Axes::empty());
-    let plan = |&label| {
-        Segment::new(&routine, &variance, label, plan::choose_block(&routine, &variance, label, shape, extents))
-    };
-    let segments: Vec<Segment> = labels.iter().map(plan).collect();
+    let (variance, fields) = (routine.variance(|_| Axes::empty()), Fields::new(&routine.function, shape.width));
+    let (extents, width) = (shape.extents(), u64::from(shape.width));
+    let frame_bytes = (scratch.private * width).next_multiple_of(64);
+    let planner =
+        Planner::new(&routine, &variance, &fields, shape, extents, if has_barriers { 0 } else { frame_bytes });
+    let (segments, cycles): (Vec<Segment>, Vec<f32>) = (labels.iter())
+        .map(|&label| {
+            let (block, cycles) = planner.choose(label);
+            (Segment::new(&routine, &variance, label, block), cycles)
+        })
+        .unzip();
 
-    let width = u64::from(shape.width);
     let mut program = widen::Program {
         shape,
         callees: &callees,
-        frame_bytes: (scratch.private * width).next_multiple_of(64),
+        frame_bytes,
         module: Module { files: module.files.clone(), ..Module::default() },
-        report: Report::default(),
+        report: Report::new(&routine.function, &segments),
         instances: Default::default(),
     };
-    let entry = widen::widen_kernel(&mut program, &routine, &variance, &segments, has_barriers.then_some(extents));
+    let entry =
+        widen::widen_kernel(&mut program, &routine, &variance, &fields, &segments, has_barriers.then_some(extents));
 
-    let function = &routine.function;
-    let first_line = |segment: &Segment| {
-        let mut locations =
-            function[function[segment.label].regions[0]].nodes.iter().map(|&node| function[node].location);
-        locations.find(|&location| location != Location::NONE)
-    };
-    program.report.blocks = segments.iter().filter_map(|segment| Some((first_line(segment)?, segment.block))).collect();
     let frames = match has_barriers {
         true => extents[0].div_ceil(width) * extents[1] * extents[2],
         false => segments.iter().map(|segment| segment.block.vectors() as u64).sum(),
     };
-    let inputs =
-        routine.facts.iter().filter_map(|(fact, _)| if let Fact::Input(input) = fact { Some(input) } else { None });
+    // The planner does not see the loops around barriers, or what callees do.
+    let unseen = if has_barriers || !program.instances.is_empty() { 16.0 } else { 1.0 };
     let interface = Interface {
-        inputs: inputs.collect(),
+        inputs: routine.facts.inputs().collect(),
         shared_bytes: scratch.shared,
-        private_bytes: frames * program.frame_bytes,
+        private_bytes: frames * frame_bytes,
         grain: [0, 1, 2].map(|axis| segments.iter().map(|segment| segment.block.extent(axis)).max().unwrap_or(1)),
-        cost: plan::cost(&routine, shape),
+        cycles: cycles.iter().sum::<f32>() * unseen,
         report: program.report,
     };
     Vectorized { module: program.module, entry, interface }
+}
+
+fn lower_with_rows_unrolled(
+    module: &mut Module,
+    kernel: FunctionId,
+    shape: &Shape,
+    addresses: &dyn Fn(&Global) -> u64,
+) -> (Routine, Callees, Scratch) {
+    let lowered = lower::lower(module, kernel, shape, addresses);
+    let walks = if shape.is_brief { Vec::new() } else { rows::find_row_walks(&lowered.0, shape.width) };
+    if walks.is_empty() {
+        return lowered;
+    }
+    let labels = module[kernel].controls.keys().zip(&lowered.0.labels);
+    let loops: Vec<_> = labels.filter(|(_, own)| walks.contains(own)).map(|(label, _)| (label, shape.width)).collect();
+    let mut function = std::mem::take(&mut module[kernel]);
+    unroll_partly(module, &TargetDescription::SCALAR, &mut function, &loops);
+    module[kernel] = function;
+    lower::lower(module, kernel, shape, addresses)
 }

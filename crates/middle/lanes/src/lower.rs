@@ -15,8 +15,8 @@ mod private;
 
 use cruller_ir::kernel::ArgumentKind;
 use cruller_ir::{
-    EntityRef, Exit, Flags, Function, FunctionId, GlobalId, Label, Module, Op, Properties, Region, SecondaryMap, Space,
-    Target, Type, Value, Values,
+    EntityRef, Exit, Flags, Function, FunctionId, Global, GlobalId, Label, Module, Op, Properties, Region,
+    SecondaryMap, Space, Target, Type, Value, Values,
 };
 use cruller_opt::{Simplifier, Style, remove_dead_code};
 
@@ -28,13 +28,14 @@ pub(crate) fn lower(
     module: &Module,
     kernel: FunctionId,
     shape: &Shape,
-    addresses: &dyn Fn(GlobalId) -> u64,
+    addresses: &dyn Fn(&Global) -> u64,
 ) -> (Routine, Callees, Scratch) {
     let mut scratch = Scratch::default();
     let mut places = SecondaryMap::new();
     for (id, global) in &module.globals {
         let is_local = global.ty == Type::Ptr(Space::Local);
-        places[id] = if is_local { scratch.reserve_shared(global.size, global.align.max(64)) } else { addresses(id) };
+        places[id] =
+            if is_local { scratch.reserve_shared(global.size, global.align.max(64)) } else { addresses(global) };
     }
     let mut program = Program { module, shape, places, scratch, callees: Callees::new() };
     let routine = program.lower(kernel, true);
@@ -73,7 +74,7 @@ impl Program<'_> {
         let results = lowering.lower_body();
         let mut function = lowering.b.finish(Exit::returning(&results));
         remove_dead_code(&mut function);
-        Routine { function, facts: lowering.facts }
+        Routine { function, facts: lowering.facts, labels: lowering.labels }
     }
 }
 

@@ -1,28 +1,120 @@
-//! Chooses the block of each segment.
+//! Chooses the block of each segment: the one with the least estimated time for each item.
+//!
+//! More vectors hide latency and share what is the same along rows or columns, until registers run out, more lanes idle
+//! under divergence, or the code takes too long to compile. Scalar code wins where gathers and divergence dominate.
 
-use cruller_ir::Label;
+mod costs;
+mod profile;
 
+use cruller_ir::{Label, Op};
+use cruller_opt::runner;
+
+use crate::fields::Fields;
 use crate::routine::Routine;
-use crate::{Block, Shape, Variance};
+use crate::stride::Strides;
+use crate::{Block, Shape, Tiling, Variance};
+use profile::{Profile, Stretch};
 
-pub(crate) fn choose_block(
-    _routine: &Routine,
-    _variance: &Variance,
-    _label: Label,
-    shape: &Shape,
-    _extents: [u64; 3],
-) -> Block {
-    let text = std::env::var("CRULLER_BLOCK").unwrap_or_default();
-    match text.split_once('x') {
-        Some((rows, columns)) => {
-            Block { lanes: shape.width, rows: rows.parse().unwrap(), columns: columns.parse().unwrap() }
+/// The most vector instructions that one segment becomes by running several vectors.
+const SIZE_LIMIT: f32 = 2400.0;
+/// The most private memory of a block, so that it stays in the first cache.
+const PRIVATE_LIMIT: u64 = 16 << 10;
+/// What a doubling of the block must gain.
+const LEAST_GAIN: f32 = 0.07;
+/// How many instructions the processor holds back while they wait for their operands.
+const WINDOW: f32 = 48.0;
+
+pub(crate) struct Planner<'a> {
+    routine: &'a Routine,
+    variance: &'a Variance,
+    shape: &'a Shape,
+    fields: &'a Fields,
+    strides: [Strides; 2],
+    extents: [u64; 3],
+    /// The private memory that each further vector of a block needs.
+    frame_bytes: u64,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        routine: &'a Routine,
+        variance: &'a Variance,
+        fields: &'a Fields,
+        shape: &'a Shape,
+        extents: [u64; 3],
+        frame_bytes: u64,
+    ) -> Self {
+        let strides = [0, 1].map(|axis| Strides::across(routine, variance, axis, true));
+        Self { routine, variance, shape, fields, strides, extents, frame_bytes }
+    }
+
+    /// Gives the block, and its estimated cycles for each item.
+    pub fn choose(&self, segment: Label) -> (Block, f32) {
+        let profile = Profile::of(self, segment);
+        let estimate = |block: Block| (block, self.cycles(&profile, block));
+        if !self.shape.has_subgroups && (profile.may_wait || runner::setting("block") == Some("scalar")) {
+            return estimate(Block::SCALAR);
         }
-        None if text == "scalar" => Block::SCALAR,
-        None => Block::single(shape.width),
+        let vector = |rows, columns| Block { lanes: self.shape.width, rows, columns };
+        if let Some((rows, columns)) = forced() {
+            return estimate(vector(rows, columns));
+        }
+        let blocks = [1, 2, 4, 8, 16].into_iter().flat_map(|rows| [1, 2, 4, 8].map(|columns| vector(rows, columns)));
+        let blocks = blocks.filter(|&block| block.vectors() == 1 || self.is_possible(&profile, block));
+        let handicap = |&(block, cycles): &(Block, f32)| cycles * (1.0 + LEAST_GAIN * block.vectors().ilog2() as f32);
+        let estimates = blocks.chain((!self.shape.has_subgroups).then_some(Block::SCALAR)).map(estimate);
+        estimates.min_by(|a, b| handicap(a).total_cmp(&handicap(b))).expect("one vector is always possible")
+    }
+
+    fn is_possible(&self, profile: &Profile, block: Block) -> bool {
+        let fits = |axis: usize| {
+            let (extent, side) = (self.extents[axis], u64::from(block.extent(axis)));
+            extent.is_multiple_of(side) || extent >= 4 * side
+        };
+        // Leave enough blocks for several threads.
+        let least_items = block.items() as u64 * if let Tiling::Groups(_) = self.shape.tiling { 1 } else { 8 };
+        let size: f32 = profile.stretches.iter().map(|stretch| stretch.size.for_block(block)).sum();
+        block.vectors() <= 16
+            && !self.shape.is_brief
+            && fits(0)
+            && fits(1)
+            && self.extents.iter().product::<u64>() >= least_items
+            && size <= SIZE_LIMIT
+            && self.frame_bytes * block.vectors() as u64 <= PRIVATE_LIMIT
+    }
+
+    fn cycles(&self, profile: &Profile, block: Block) -> f32 {
+        let total: f32 = profile.stretches.iter().map(|stretch| self.stretch_cycles(stretch, block)).sum();
+        total / (block.items() as f32 * (self.extents[0] as f32 / block.lanes as f32).min(1.0))
+    }
+
+    fn stretch_cycles(&self, stretch: &Stretch, block: Block) -> f32 {
+        let overlap = |size: f32| stretch.longest_path * size / (size + WINDOW);
+        if block.lanes == 1 {
+            let size = stretch.size.for_block(block);
+            return stretch.scalar_trips * stretch.scalar_cycles.max(stretch.recurrence).max(overlap(size) / 2.0);
+        }
+        let (size, doublings) = (stretch.size.for_block(block), block.vectors().ilog2() as f32);
+        let registers = 2.0 * self.shape.width as f32 - 1.0;
+        let spilled = (1.0 - registers / stretch.live.for_block(block)).max(0.0);
+        let columns = stretch.columns * costs::transposition(block, self.shape.width);
+        let busy = stretch.cycles.for_block(block) + columns + costs::SPILL * spilled * size;
+        // The more items there are, the more likely it is that one of them needs another trip, or a rare branch.
+        let idling = (1.0 + 0.1 * doublings).powi(stretch.divergence.min(3).into());
+        stretch.trips * idling * busy.max(stretch.recurrence).max(overlap(size))
     }
 }
 
-pub(crate) fn cost(routine: &Routine, shape: &Shape) -> u64 {
-    let loops = routine.function.nodes.values().any(|node| matches!(node.op, cruller_ir::Op::Loop(_)));
-    routine.function.nodes.len() as u64 * if loops { 6400 } else { 50 } / u64::from(shape.width)
+/// The rows and columns that `CRULLER_DEBUG=block=ROWSxCOLUMNS` asks for.
+fn forced() -> Option<(u32, u32)> {
+    let (rows, columns) = runner::setting("block")?.split_once('x')?;
+    let (rows, columns): (u32, u32) = (rows.parse().ok()?, columns.parse().ok()?);
+    let vectors = rows.checked_mul(columns)?;
+    (vectors.is_power_of_two() && vectors <= 16).then_some((rows, columns))
+}
+
+/// Whether an op can be how an item waits for another, which it would do for ever if they shared a vector.
+fn may_wait(op: Op) -> bool {
+    use cruller_ir::Atomic::{CompareExchange, Exchange};
+    matches!(op, Op::Atomic(CompareExchange | Exchange))
 }

@@ -2,15 +2,27 @@
 
 use std::collections::BTreeSet;
 
-use cruller_ir::{Location, keywords};
+use cruller_ir::{Function, Location, keywords};
 
 use crate::Block;
+use crate::segment::Segment;
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     /// The block of each stretch between barriers, with the first source line in it.
     pub blocks: Vec<(Location, Block)>,
     pub remarks: BTreeSet<(Location, Remark)>,
+}
+
+impl Report {
+    pub(crate) fn new(function: &Function, segments: &[Segment]) -> Self {
+        let first_line = |segment: &Segment| {
+            let nodes = &function[function[segment.label].regions[0]].nodes;
+            nodes.iter().map(|&node| function[node].location).find(|&location| location != Location::NONE)
+        };
+        let blocks = segments.iter().filter_map(|segment| Some((first_line(segment)?, segment.block)));
+        Self { blocks: blocks.collect(), remarks: BTreeSet::new() }
+    }
 }
 
 keywords! {

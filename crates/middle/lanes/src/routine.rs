@@ -1,6 +1,6 @@
 //! The form in which the passes of this crate hand a kernel to each other.
 
-use cruller_ir::{Function, FunctionId, Op, SecondaryMap, Space, Type, Value};
+use cruller_ir::{Function, FunctionId, Label, Op, SecondaryMap, Space, Type, Value};
 use smallvec::SmallVec;
 
 use crate::{Axes, Input, Variance};
@@ -39,6 +39,8 @@ impl Fact {
 pub(crate) struct Routine {
     pub function: Function,
     pub facts: Facts,
+    /// For each label of the source, its own.
+    pub labels: Vec<Label>,
 }
 
 #[derive(Clone, Default)]
@@ -53,6 +55,10 @@ impl Facts {
         let param = function.add_param(function.body, ty);
         self.0.push((fact, param));
         param
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = Input> {
+        self.iter().filter_map(|(fact, _)| if let Fact::Input(input) = fact { Some(input) } else { None })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Fact, Value)> {

@@ -63,7 +63,7 @@ struct Widener<'a, 'p> {
     routine: &'p Routine,
     source: &'p Function,
     variance: &'p Variance,
-    fields: Fields,
+    fields: &'p Fields,
     segments: &'p [Segment],
     b: Simplifier,
     block: Block,
@@ -79,11 +79,17 @@ struct Widener<'a, 'p> {
 }
 
 impl<'a, 'p> Widener<'a, 'p> {
-    fn new(program: &'p mut Program<'a>, routine: &'p Routine, variance: &'p Variance, output: Function) -> Self {
+    fn new(
+        program: &'p mut Program<'a>,
+        routine: &'p Routine,
+        variance: &'p Variance,
+        fields: &'p Fields,
+        output: Function,
+    ) -> Self {
         let source = &routine.function;
         let mut b = Simplifier::with_style(output, Style::Machine, source.nodes.len() * 4);
         Self {
-            fields: Fields::new(source, program.shape.width),
+            fields,
             flow: mask::Flow::new(&[b.constant(Type::BOOL, 1)]),
             program,
             routine,

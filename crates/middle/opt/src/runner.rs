@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `print=PASS` | prints each function that the pass has changed; `print=all` does so for every pass |
 //! | `skip=PASS` | leaves out a pass that only optimises |
+//! | `block=2x4`, `block=scalar` | runs items on the CPU in this many rows and columns of vectors, or in none |
 //! | `time` | prints how long each pass takes |
 //! | `verify` | verifies in a release build too |
 
@@ -38,6 +39,11 @@ pub fn is_set(word: &str) -> bool {
     SETTINGS.words.iter().any(|set| set == word)
 }
 
+/// What follows `name=` in `CRULLER_DEBUG`.
+pub fn setting(name: &str) -> Option<&'static str> {
+    SETTINGS.words.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+}
+
 /// Whether `CRULLER_DEBUG` asks for the output of this pass.
 pub fn prints(name: &str) -> bool {
     SETTINGS.print.iter().any(|pass| pass == name || pass == "all")
@@ -68,6 +74,11 @@ pub fn inspect(name: &str, module: &Module, function: &Function) {
     {
         panic!("after `{name}`: {error}");
     }
+    print(name, module, function);
+}
+
+/// Prints the function that a pass has made, if that is wanted.
+pub fn print(name: &str, module: &Module, function: &Function) {
     if prints(name) {
         eprintln!("; after {name}\n{}", text::print_function(module, function));
     }

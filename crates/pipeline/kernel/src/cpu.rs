@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use cruller_ir::kernel::Query;
-use cruller_ir::{Flags, FunctionId, GlobalId, Module, Op, Type};
+use cruller_ir::{Flags, FunctionId, Global, GlobalId, Module, Op, Type};
 use cruller_lanes::{Vectorized, vectorize};
 use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner};
 use smallvec::SmallVec;
@@ -101,8 +101,8 @@ pub fn to_vectors(
 
     let originals: rustc_hash::FxHashMap<&str, GlobalId> =
         program.globals.iter().map(|(id, global)| (&*global.name, id)).collect();
-    let address = |id: GlobalId| addresses(originals[&*module[id].name]);
-    let vectorized = runner::timed("lanes", || vectorize(&module, KERNEL, &specialization.shape, &address));
+    let address = |global: &Global| addresses(originals[&*global.name]);
+    let vectorized = runner::timed("lanes", || vectorize(&mut module, KERNEL, &specialization.shape, &address));
     vectorized.module.functions.values().for_each(|function| runner::inspect("lanes", &vectorized.module, function));
     vectorized
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::atomic::VECTOR_BYTES;
 use super::form::Form;
 use super::{Program, Vectors, Widener, machine_type};
+use crate::fields::Fields;
 use crate::routine::{Fact, Routine};
 use crate::{Axes, Block};
 
@@ -118,7 +119,8 @@ fn instance(program: &mut Program, signature: &Signature) -> FunctionId {
     let routine: &Routine = program.callees[signature.callee].as_ref().expect("callees are lowered with their callers");
     let variance = routine.variance(|index| if signature.varies[index] { Axes::all() } else { Axes::empty() });
     let declaration = Function::declare(routine.function.name.clone(), &[Type::Ptr(Space::Private)], Type::Void);
-    let mut widener = Widener::new(program, routine, &variance, declaration);
+    let fields = Fields::new(&routine.function, program.shape.width);
+    let mut widener = Widener::new(program, routine, &variance, &fields, declaration);
     widener.widen_instance(signature);
     let mut function = widener.b.finish(Exit::returning(&[]));
     remove_dead_code(&mut function);

@@ -16,6 +16,7 @@ use cruller_opt::remove_dead_code;
 use super::form::Form;
 use super::mask::Flow;
 use super::{Program, Widener, machine_type};
+use crate::fields::Fields;
 use crate::routine::{Fact, Routine};
 use crate::segment::{Limit, Segment};
 use crate::{Block, Tiling, Variance};
@@ -35,11 +36,12 @@ pub(crate) fn widen_kernel(
     program: &mut Program,
     routine: &Routine,
     variance: &Variance,
+    fields: &Fields,
     segments: &[Segment],
     resident: Option<[u64; 3]>,
 ) -> FunctionId {
     let entry = Function::declare(routine.function.name.clone(), &[Type::I64; 4], Type::Void);
-    let mut widener = Widener::new(program, routine, variance, entry);
+    let mut widener = Widener::new(program, routine, variance, fields, entry);
     widener.segments = segments;
     widener.widen_entry(resident);
     let mut entry = widener.b.finish(Exit::returning(&[]));

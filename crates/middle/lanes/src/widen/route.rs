@@ -20,8 +20,14 @@ pub(super) fn route(b: &mut Simplifier, sources: &[Value], outputs: &[Picks]) ->
     let used = || outputs.iter().flatten().flatten().map(|pick| pick.source);
     let middle = used().min().zip(used().max()).map_or(0, |(least, greatest)| (least + greatest).div_ceil(2));
     let mut halves = [Half::default(), Half::default()];
-    // For each output that needs the halves: the vector of each that it reads, and its picks from those two.
-    let plans: Vec<_> = outputs.iter().map(|picks| plan(picks, middle, &mut halves)).collect();
+    // Outputs that start at opposite sides of a source share a vector.
+    let first =
+        |&output: &usize| outputs[output].iter().flatten().next().map(|pick| (pick.source, pick.lane.reverse_bits()));
+    let mut order: Vec<usize> = (0..outputs.len()).collect();
+    order.sort_by_key(first);
+    // For each output: the two vectors that it reads, and its picks from those.
+    let mut plans = vec![([Part::Source(0); 2], Picks::new()); outputs.len()];
+    order.into_iter().for_each(|output| plans[output] = plan(&outputs[output], middle, &mut halves));
     let provided = halves.map(|half| if half.wanted.is_empty() { Vec::new() } else { route(b, sources, &half.wanted) });
     let build = |(parts, picks): &([Part; 2], Picks)| {
         let pair = [0, 1].map(|side| match parts[side] {
@@ -49,23 +55,30 @@ struct Half {
 }
 
 impl Half {
-    /// Finds room for some picks in one vector.
-    fn pack(&mut self, picks: &[Pick], lanes: usize) -> usize {
-        let free = |vector: &Picks| vector.iter().filter(|lane| lane.is_none()).count();
-        let missing = |vector: &Picks| picks.iter().filter(|&&pick| !vector.contains(&Some(pick))).count();
-        let index =
-            self.open.filter(|&open| missing(&self.wanted[open]) <= free(&self.wanted[open])).unwrap_or_else(|| {
-                self.wanted.push(Picks::from_elem(None, lanes));
-                self.wanted.len() - 1
-            });
-        let vector = &mut self.wanted[index];
-        for &pick in picks {
-            if let Some(lane) = vector.iter_mut().find(|lane| lane.is_none_or(|held| held == pick)) {
-                *lane = Some(pick);
+    /// Finds room for some picks in one vector. They keep their lanes, or all flip one bit of them, if they can: that
+    /// makes the shuffles of a regular pattern the cheap ones of a processor without general permutes.
+    fn pack(&mut self, picks: &Picks) -> usize {
+        let placed = |vector: &Picks| {
+            let flips = [0, 1, 2, 4, 8].into_iter().filter(|&flip| flip < picks.len());
+            flips.map(Some).chain([None]).find_map(|flip| {
+                let mut packed = vector.clone();
+                for (lane, &pick) in picks.iter().enumerate().filter(|(_, pick)| pick.is_some()) {
+                    let is_free = |&lane: &usize| packed[lane].is_none() || packed[lane] == pick;
+                    let lane =
+                        flip.map_or_else(|| (0..picks.len()).find(is_free), |flip| Some(lane ^ flip).filter(is_free))?;
+                    packed[lane] = pick;
+                }
+                Some(packed)
+            })
+        };
+        match self.open.and_then(|open| Some((open, placed(&self.wanted[open])?))) {
+            Some((open, packed)) => self.wanted[open] = packed,
+            None => {
+                self.open = Some(self.wanted.len());
+                self.wanted.push(picks.clone());
             }
         }
-        self.open = Some(index);
-        index
+        self.open.unwrap_or(0)
     }
 }
 
@@ -91,11 +104,12 @@ fn plan(picks: &Picks, middle: u16, halves: &mut [Half; 2]) -> ([Part; 2], Picks
         return ([part; 2], relabel(&|_, lane| (false, lane as u8)));
     }
     let parts = [0, 1].map(|half| {
-        let own: SmallVec<[Pick; 16]> =
-            picks.iter().flatten().copied().filter(|pick| usize::from(pick.source >= middle) == half).collect();
-        match own.iter().all(|pick| pick.source == own[0].source) {
-            true => Part::Source(own[0].source),
-            false => Part::Provided { half, index: halves[half].pack(&own, picks.len()) },
+        let own: Picks =
+            picks.iter().map(|pick| pick.filter(|pick| usize::from(pick.source >= middle) == half)).collect();
+        let edge = [least, greatest][half];
+        match own.iter().flatten().all(|pick| pick.source == edge) {
+            true => Part::Source(edge),
+            false => Part::Provided { half, index: halves[half].pack(&own) },
         }
     });
     let find = |pick: Pick, _| {

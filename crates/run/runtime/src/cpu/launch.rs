@@ -35,7 +35,7 @@ fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
         Tiling::Items { .. } => (interface.grain, interface.grain),
     };
     let grid = Grid::new(part.starts, part.ends, cell);
-    let cycles = interface.cost.saturating_mul(items.iter().product::<u32>().into()) / 100;
+    let cycles = (interface.cycles * items.iter().product::<u32>() as f32) as u64;
 
     let padded = |bytes: u64| (bytes + SCRATCH_PADDING).next_multiple_of(128) as usize;
     let stack_bytes = variant.executable.stack_bytes().next_multiple_of(128);
