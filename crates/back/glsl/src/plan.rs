@@ -5,7 +5,7 @@ mod nesting;
 mod order;
 mod variables;
 
-use cruller_ir::{Function, Module, Node, Op, Region, SecondaryMap, Target, Value};
+use cruller_ir::{Function, Module, Node, Op, Region, SecondaryMap, Value};
 pub use loops::Test;
 pub use variables::Variables;
 
@@ -84,24 +84,13 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The results or loop parameters that a region's exit gives values to. `owner` is the region's construct.
-pub fn receivers(function: &Function, region: Region, owner: Option<Value>) -> &[Value] {
-    match (function[region].exit.target, owner.map(|owner| function[owner].op)) {
-        (Target::Yield, Some(Op::Loop(_))) => &function[region].params,
-        (Target::Break(label), _) | (Target::Yield, Some(Op::Block(label) | Op::If(label) | Op::Switch(label))) => {
-            &function[label].results
-        }
-        _ => &[],
-    }
-}
-
 /// Visits each result or loop parameter with each value that it is given, those in inner constructs first.
 pub fn for_each_transfer(function: &Function, mut visit: impl FnMut(Value, Value)) {
     let mut constructs = Vec::new();
     function.walk(function.body, &mut |value| constructs.extend(function[value].op.label().map(|_| value)));
     for &owner in constructs.iter().rev() {
         for &region in function.regions_of(owner) {
-            let leaving = receivers(function, region, Some(owner)).iter().zip(&function[region].exit.values);
+            let leaving = function.receivers(region, Some(owner)).iter().zip(&function[region].exit.values);
             let entering = function[region].params.iter().zip(&function[owner].args);
             leaving.chain(entering).for_each(|(&receiver, &given)| visit(receiver, given));
         }

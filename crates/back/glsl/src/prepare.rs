@@ -4,7 +4,7 @@ mod guards;
 mod legalize;
 
 use cruller_ir::shader::lower_exits;
-use cruller_ir::{Function, Name, Node, Op, Types};
+use cruller_ir::{Function, Name, Op, Types};
 
 use crate::dialect::Dialect;
 use crate::plan::Test;
@@ -28,8 +28,9 @@ fn isolate_steps(function: &mut Function) {
         }
     });
     for (body, index) in counters {
-        let step = Node { name: Name::NONE, ..function[function[body].exit.values[index]].clone() };
-        let step = function.nodes.push(step);
+        let shared = function[body].exit.values[index];
+        function[shared].name = Name::NONE;
+        let step = function.nodes.push(function[shared].clone());
         function[body].nodes.push(step);
         function[body].exit.values[index] = step;
     }

@@ -74,6 +74,8 @@ bitflags::bitflags! {
         const STREAMING = 1 << 8;
         /// On a reference parameter: GLSL's `out`, where the others are `inout`.
         const OUT = 1 << 9;
+        /// On a call: the callee changes nothing, and reads nothing that can change.
+        const PURE = 1 << 10;
     }
 }
 
@@ -93,6 +95,12 @@ impl Node {
     pub fn new(op: Op, ty: Type, args: &[Value]) -> Self {
         let args = Values::from_slice(args);
         Self { op, ty, args, flags: Flags::empty(), location: Location::NONE, name: Name::NONE }
+    }
+
+    /// The op's properties, as far as the flags leave them.
+    #[inline]
+    pub fn properties(&self) -> Properties {
+        self.op.properties_with(self.flags)
     }
 }
 
@@ -367,6 +375,25 @@ impl Function {
     #[inline]
     pub fn regions_of(&self, value: Value) -> &[Region] {
         self[value].op.label().map_or(&[], |label| &self[label].regions)
+    }
+
+    /// The results or loop parameters that take what a region's exit gives. `owner` is the region's construct.
+    pub fn receivers(&self, region: Region, owner: Option<Value>) -> &[Value] {
+        match (self[region].exit.target, owner.map(|owner| self[owner].op)) {
+            (Target::Yield, Some(Op::Loop(_))) => &self[region].params,
+            (Target::Break(label), _) | (Target::Yield, Some(Op::Block(label) | Op::If(label) | Op::Switch(label))) => {
+                &self[label].results
+            }
+            _ => &[],
+        }
+    }
+
+    /// The variable, global or parameter that a reference is a part of.
+    pub fn variable_of(&self, mut reference: Value) -> Value {
+        while self[reference].op == Op::Access {
+            reference = self[reference].args[0];
+        }
+        reference
     }
 
     /// Visits each node in a region at any depth, in program order, a construct before its contents.

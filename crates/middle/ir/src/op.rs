@@ -10,7 +10,7 @@ use declare::Immediate;
 use crate::kernel::{ImageField, Query};
 use crate::scalar::{Encode, fused, int_to_float};
 use crate::shader::{Intrinsic, TextureOp};
-use crate::{FunctionId, GlobalId, Label, List, Region, Scalar, Space, keywords};
+use crate::{Flags, FunctionId, GlobalId, Label, List, Region, Scalar, Space, keywords};
 
 ops! {
     // All operands have one type, a scalar or a vector; `from` is its scalar, and `to` is the result's.
@@ -248,6 +248,15 @@ impl Op {
             Op::Intrinsic(intrinsic) => intrinsic.properties(),
             Op::Texture(texture) => texture.properties(),
             _ => self.listed_properties(),
+        }
+    }
+
+    /// A [pure](Flags::PURE) call has no effect, though its callee may take derivatives.
+    #[inline]
+    pub fn properties_with(self, flags: Flags) -> Properties {
+        match self {
+            Op::Call(_) if flags.contains(Flags::PURE) => Properties::DERIVATIVES,
+            _ => self.properties(),
         }
     }
 

@@ -37,7 +37,9 @@ pub fn remove_dead_code(function: &mut Function) -> bool {
 /// Whether a node stays even if nothing uses it.
 pub(crate) fn has_effect(function: &Function, value: Value) -> bool {
     let node = &function[value];
-    node.op.is(Properties::WRITES) || node.op.is(Properties::READS) && node.flags.contains(Flags::VOLATILE)
+    let properties = node.properties();
+    properties.contains(Properties::WRITES)
+        || properties.contains(Properties::READS) && node.flags.contains(Flags::VOLATILE)
 }
 
 #[derive(Clone, Copy, Default)]

@@ -113,17 +113,6 @@ pub(crate) fn arrivals(function: &Function, construct: Value, label: Label) -> V
     found
 }
 
-/// The values that take what an exit gives. `owner` is the construct that owns its region.
-pub(crate) fn receivers(function: &Function, region: Region, owner: Option<Value>) -> &[Value] {
-    match (function[region].exit.target, owner.map(|owner| function[owner].op)) {
-        (Target::Yield, Some(Op::Loop(_))) => &function[region].params,
-        (Target::Break(label), _) | (Target::Yield, Some(Op::Block(label) | Op::If(label) | Op::Switch(label))) => {
-            &function[label].results
-        }
-        _ => &[],
-    }
-}
-
 /// A new result of a construct, with the type, name and precision of another value.
 pub(crate) fn add_result_like(function: &mut Function, label: Label, model: Value) -> Value {
     let result = function.nodes.push(Node { op: Op::Result(label), ..function[model].clone() });

@@ -20,6 +20,7 @@ mod lower;
 mod memory;
 mod pipeline;
 mod promote;
+mod pure_calls;
 mod rebuild;
 mod roots;
 pub mod runner;

@@ -11,6 +11,7 @@ use crate::lower::{
 };
 use crate::memory::{Aliases, forward_accesses, hoist_accesses, localize_globals};
 use crate::promote::promote;
+use crate::pure_calls::mark_pure_calls;
 use crate::rebuild::{Rewriter, is_untidy, rebuild};
 use crate::runner::{inspect, require, run, timed};
 use crate::sink::sink;
@@ -44,7 +45,8 @@ pub fn optimize_shader(module: &mut Module) {
         // A global that becomes a variable keeps its name.
         module.names.intern(&global.name);
     }
-    inline_calls(module, &roots, target, launch);
+    let remaining = inline_calls(module, &roots, target, launch);
+    mark_pure_calls(module, &remaining);
     prune(module, roots, module.globals.keys().collect());
     for id in module.functions.keys() {
         with_function(module, id, target, launch, |context @ Context { module, .. }, function| {

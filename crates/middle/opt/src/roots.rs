@@ -2,8 +2,6 @@
 
 use cruller_ir::{EntityRef, EntitySet, Function, Op, Region, Space, Type, Types, Value};
 
-use crate::edit::receivers;
-
 /// Where a pointer points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
@@ -72,7 +70,7 @@ impl Roots {
             }
             function.regions_of(value).iter().for_each(|&inner| self.region(function, inner, Some(value)));
         }
-        let (given, receivers) = (&function[region].exit.values, receivers(function, region, owner));
+        let (given, receivers) = (&function[region].exit.values, function.receivers(region, owner));
         for (&value, &receiver) in given.iter().zip(receivers) {
             self.is_stale |= self.flow(function, value, receiver) && matches!(function[receiver].op, Op::Param(_));
         }

@@ -183,7 +183,7 @@ impl Simplifier {
 
     /// A value that equals the node, with the builder's location and flags.
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        if !(op.is_pure() || op.properties() == Properties::DERIVATIVES) {
+        if !(op.is_pure() || op.properties_with(self.flags) == Properties::DERIVATIVES) {
             return self.builder.emit(op, ty, args);
         }
         self.catch_up();

@@ -48,6 +48,8 @@ struct Demand {
     loops: u32,
     /// It stands after `?`, `&&` or `||`, so it might not be evaluated.
     is_conditional: bool,
+    /// It is all of what some statement assigns to a variable that has a name already.
+    is_assigned: bool,
     /// It is part of an index.
     is_index: bool,
     /// It is part of a statement that is not `precise`.
@@ -62,8 +64,6 @@ struct Makeup {
     is_constant: bool,
     /// Constant but for the counters of `for` loops.
     is_counted: bool,
-    /// For a reference: the variable that it is part of.
-    root: Option<Value>,
     /// For a reference: some index is not a literal.
     is_indexed: bool,
     /// It would make a line too long.
@@ -128,9 +128,9 @@ impl Placer<'_> {
         let function = self.function;
         let mut uses = SecondaryMap::<Value, u8>::with_capacity(function.nodes.len());
         for (value, node) in &function.nodes {
+            let size = if let Op::ConstVector(_) = node.op { node.ty.lanes().into() } else { 1 };
             let is_literal = matches!(node.op, Op::Const(_) | Op::ConstVector(_) | Op::Undef);
-            self.makeup[value] =
-                Makeup { size: 1, is_constant: is_literal, is_counted: is_literal, ..Makeup::default() };
+            self.makeup[value] = Makeup { size, is_constant: is_literal, is_counted: is_literal, ..Makeup::default() };
             match node.op {
                 Op::Param(_) | Op::Result(_) => self.places[value] = Place::Statement,
                 op if op.is(Properties::FLOATING) => self.places[value] = Place::Nested,
@@ -150,7 +150,7 @@ impl Placer<'_> {
             }
             self.makeup[value] = self.makeup_of(node, &uses);
             while self.makeup[value].size > limit
-                && !matches!(node.ty, Type::Array(_))
+                && !matches!(node.ty, Type::Array(_) | Type::Void)
                 && let Some(&largest) = node.args.iter().max_by_key(|&&arg| self.nested_size(arg, &uses))
                 && self.nested_size(largest, &uses) > 4
             {
@@ -173,7 +173,6 @@ impl Placer<'_> {
         let mut makeup = Makeup { size: size.saturating_add((!is_free).into()).max(1), ..Makeup::default() };
         match node.op {
             Op::Access => {
-                makeup.root = Some(self.root(node.args[0]));
                 makeup.is_indexed = self.makeup[node.args[0]].is_indexed || !self.makeup[node.args[1]].is_constant;
             }
             Op::Load(_) => {
@@ -192,12 +191,8 @@ impl Placer<'_> {
         makeup
     }
 
-    fn root(&self, reference: Value) -> Value {
-        self.makeup[reference].root.unwrap_or(reference)
-    }
-
     fn is_named_constant(&self, reference: Value) -> bool {
-        let Op::Global(id) = self.function[self.root(reference)].op else { return false };
+        let Op::Global(id) = self.function[self.function.variable_of(reference)].op else { return false };
         let global = &self.module[id];
         let is_limit = global.initializer.is_some() && is_built_in(&global.name);
         (is_limit || global.qualifiers.has(Qualifier::ConstantId)) && !self.makeup[reference].is_indexed
@@ -214,10 +209,11 @@ impl Placer<'_> {
     fn place_region(&mut self, region: Region) {
         let (function, span) = (self.function, self.order.span(region));
         let here = |position| Demand { count: 1, position, loops: span.loops, is_imprecise: true, ..Demand::default() };
-        let receivers = super::receivers(function, region, span.parent.map(|parent| parent.0));
+        let receivers = function.receivers(region, span.parent.map(|parent| parent.0));
+        let is_named = |index: usize| receivers.get(index).is_none_or(|&to| function[to].name != Name::NONE);
         for (index, &value) in function[region].exit.values.iter().enumerate() {
             let is_precise = receivers.get(index).is_some_and(|&to| function[to].flags.contains(Flags::PRECISE));
-            self.ask(value, Demand { is_imprecise: !is_precise, ..here(span.exit) });
+            self.ask(value, Demand { is_imprecise: !is_precise, is_assigned: is_named(index), ..here(span.exit) });
         }
         for &value in function[region].nodes.iter().rev() {
             let (node, position) = (&function[value], self.order.position(value));
@@ -238,7 +234,7 @@ impl Placer<'_> {
     /// Whether a statement assigns to a `precise` variable.
     fn is_precise(&self, node: &Node) -> bool {
         let Op::Store(_) = node.op else { return node.flags.contains(Flags::PRECISE) && node.ty != Type::Void };
-        match self.function[self.root(node.args[0])] {
+        match self.function[self.function.variable_of(node.args[0])] {
             Node { op: Op::Global(id), .. } => self.module[id].qualifiers.has(Qualifier::Precise),
             Node { flags, .. } => flags.contains(Flags::PRECISE),
         }
@@ -247,27 +243,28 @@ impl Placer<'_> {
     fn choose(&self, value: Value, loops: u32) -> Place {
         let (node, demand, makeup) = (&self.function[value], self.demands[value], self.makeup[value]);
         let is_volatile = node.op.is(Properties::READS) && node.flags.contains(Flags::VOLATILE);
-        let has_effect = is_volatile || node.op.is(Properties::WRITES | Properties::CONTROL);
+        let has = |any_of| node.properties().intersects(any_of);
+        let has_effect = is_volatile || has(Properties::WRITES | Properties::CONTROL);
         if demand.count == 0 {
             return if has_effect { Place::Effect } else { Place::Unused };
         }
         if !is_volatile && self.is_free(node, makeup, demand, loops) {
             return Place::Nested;
         }
-        let is_assigned = matches!(node.op, Op::Variable | Op::Insert(_) | Op::InsertDynamic)
+        let needs_variable = matches!(node.op, Op::Variable | Op::Insert(_) | Op::InsertDynamic)
             || is_copy(self.function, node)
             || node.op == Op::Construct && self.dialect.copies_by_part(&self.module.types, node.ty)
             || node.flags.contains(Flags::PRECISE) && demand.is_imprecise && !matches!(node.op, Op::Load(_));
-        let is_named = self.keeps_name(node) || makeup.is_oversized;
-        if demand.count > 1 || demand.loops > loops || is_assigned || is_named {
+        let is_named = self.keeps_name(node) && !demand.is_assigned || makeup.is_oversized;
+        if demand.count > 1 || demand.loops > loops || needs_variable || is_named {
             return Place::Statement;
         }
         let keeps_flow = !demand.is_conditional && demand.position <= self.next.branch;
         let can_move = match node.op {
             _ if has_effect => keeps_flow && demand.position <= self.next.access,
             Op::Load(_) => demand.position <= self.next_write_to(node.args[0]),
-            op if op.is(Properties::READS) => demand.position <= self.next.clobber.min(self.next.shared_store),
-            op => keeps_flow || !op.is(Properties::DERIVATIVES | Properties::CONVERGENT),
+            _ if has(Properties::READS) => demand.position <= self.next.clobber.min(self.next.shared_store),
+            _ => keeps_flow || !has(Properties::DERIVATIVES | Properties::CONVERGENT),
         };
         if can_move { Place::Nested } else { Place::Statement }
     }
@@ -298,18 +295,19 @@ impl Placer<'_> {
         match self.space(reference) {
             space if space.is_read_only() => u32::MAX,
             Space::Global | Space::Local => self.next.shared_store.min(self.next.clobber),
-            _ => self.next_store[self.root(reference)].min(self.next.clobber),
+            _ => self.next_store[self.function.variable_of(reference)].min(self.next.clobber),
         }
     }
 
     fn note(&mut self, node: &Node, position: u32) {
         match node.op {
+            Op::Call(_) if node.flags.contains(Flags::PURE) => return,
             Op::Load(_) if self.space(node.args[0]).is_read_only() => return,
             Op::Store(_) if matches!(self.space(node.args[0]), Space::Global | Space::Local) => {
                 self.next.shared_store = position;
             }
             Op::Store(_) => {
-                let root = self.root(node.args[0]);
+                let root = self.function.variable_of(node.args[0]);
                 self.next_store[root] = position;
             }
             op if op.is(Properties::WRITES) => self.next.clobber = position,
@@ -326,7 +324,8 @@ impl Placer<'_> {
 
     fn ask_operands(&mut self, node: &Node, demand: Demand) {
         for (index, &arg) in node.args.iter().enumerate() {
-            let mut demand = demand;
+            let mut demand =
+                Demand { is_assigned: matches!((node.op, index), (Op::Store(_), 1) | (Op::Loop(_), _)), ..demand };
             match (node.op, index) {
                 (Op::Select, 1..) | (Op::And | Op::Or, 1) => {
                     demand.is_conditional |= self.function.ty(node.args[0]) == Type::BOOL;
@@ -348,6 +347,7 @@ impl Placer<'_> {
             position: old.position.max(new.position),
             loops: old.loops.max(new.loops),
             is_conditional: old.is_conditional || new.is_conditional,
+            is_assigned: old.is_assigned || new.is_assigned,
             is_index: old.is_index || new.is_index,
             is_imprecise: old.is_imprecise || new.is_imprecise,
         };

@@ -6,7 +6,7 @@ use cruller_ir::{Constant, Label, Op, Region, Scalar, Target, Type, Value};
 use super::Body;
 use super::operator::Binding;
 use super::statement::Moves;
-use crate::plan::{Test, receivers};
+use crate::plan::Test;
 
 /// What `continue` needs to know of the loop around it.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl<'a> Body<'_, 'a> {
 
     /// The assignments that a region's exit takes.
     fn exit_moves(&self, region: Region, owner: Option<Value>) -> Moves {
-        let pairs = receivers(self.function, region, owner).iter().zip(&self.function[region].exit.values);
+        let pairs = self.function.receivers(region, owner).iter().zip(&self.function[region].exit.values);
         let stepped = self.innermost_loop.and_then(|enclosing| enclosing.counter);
         let pairs = pairs.map(|(&receiver, &given)| (receiver, given));
         pairs.filter(|&(receiver, given)| Some(receiver) != stepped && self.is_move(receiver, given)).collect()

@@ -139,11 +139,8 @@ impl Writer<'_> {
                 if matches!(function[value].op, Op::Load(_) | Op::Access) {
                     return;
                 }
-                for &(mut reference) in &function[value].args {
-                    while function[reference].op == Op::Access {
-                        reference = function[reference].args[0];
-                    }
-                    if let Op::Global(id) = function[reference].op {
+                for &arg in &function[value].args {
+                    if let Op::Global(id) = function[function.variable_of(arg)].op {
                         written.insert(id);
                     }
                 }
@@ -170,7 +167,13 @@ impl Writer<'_> {
         if block.is_some() {
             self.paragraph();
         }
-        let has_layout = self.qualifiers(qualifiers);
+        // A member can only repeat its block's buffer, which may have been a default.
+        let members = block.iter().flat_map(|&id| &types[id].members);
+        let mut stated = qualifiers.clone();
+        stated.extend(
+            members.flat_map(|member| member.qualifiers.iter()).filter(|entry| entry.0 == Qualifier::XfbBuffer),
+        );
+        let has_layout = self.qualifiers(&stated);
         // Extensions bring `in` and `out` to the old versions, for variables with a layout and for fragment outputs.
         let is_varying =
             !(self.dialect.is_modern || has_layout || space == Space::Output && self.is_stage(Stage::Fragment));
@@ -226,10 +229,7 @@ impl Writer<'_> {
         put!(self, "{} {{\n", &module.names[module.types[id].name]);
         for member in &module.types[id].members {
             self.put("    ");
-            // A member can only repeat its block's buffer.
-            let mut qualifiers = member.qualifiers.clone();
-            qualifiers.remove(Qualifier::XfbBuffer);
-            self.qualifiers(&qualifiers);
+            self.qualifiers(&member.qualifiers);
             self.precision(member.ty, declared(&member.qualifiers));
             self.put(&type_name(module, member.ty));
             self.name_and_lengths(

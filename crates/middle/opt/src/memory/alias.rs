@@ -139,7 +139,7 @@ impl Aliases {
     #[inline]
     pub(super) fn effect(&self, function: &Function, value: Value) -> Effect {
         let node = &function[value];
-        if !node.op.is(Properties::READS | Properties::WRITES) {
+        if !node.properties().intersects(Properties::READS | Properties::WRITES) {
             return Effect::default();
         }
         let (read, write, bytes) = addresses(function, value);

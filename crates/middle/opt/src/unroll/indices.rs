@@ -4,7 +4,6 @@ use cruller_ir::{EntitySet, Function, Label, Op, Properties, Region, SecondaryMa
 
 use crate::Roots;
 use crate::counted::guard;
-use crate::edit::receivers;
 
 pub(super) fn indexing_loops(types: &Types, function: &Function) -> EntitySet<Label> {
     let (mut loops, mut has_objects) = (SecondaryMap::new(), false);
@@ -87,7 +86,7 @@ impl Analysis<'_> {
                 function[label].results.iter().for_each(|&result| self.mark(result));
             }
         }
-        for (&value, &receiver) in function[region].exit.values.iter().zip(receivers(function, region, owner)) {
+        for (&value, &receiver) in function[region].exit.values.iter().zip(function.receivers(region, owner)) {
             if self.is_dynamic(value) {
                 self.mark(receiver);
             }

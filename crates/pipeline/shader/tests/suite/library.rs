@@ -1,1 +1,58 @@
+//! The library's interface, as a build script uses it.
 
+use cruller_shader::{Options, Stage, Target, check, compile, compile_file};
+use serde_json::{Value, json};
+
+const SOURCE: &str = "#version 450
+layout(std140, binding = 1) uniform Scene { float time; mat3 turn; vec2 taps[2]; } scene;
+layout(binding = 4) uniform sampler2D image;
+layout(location = 3) in vec2 uv;
+out vec4 color;
+void main() { color = texture(image, uv) + texture(image, uv) * (2.0 * 0.5); }
+";
+
+#[test]
+fn reflection_gives_places_and_offsets() {
+    let output = compile("a.frag", SOURCE, &Options { reflect: true, ..Options::default() }).unwrap();
+    let found: Value = serde_json::from_str(&output.reflection.unwrap()).unwrap();
+    assert_eq!(found["inputs"], json!([{ "name": "uv", "type": "vec2", "location": 3 }]));
+    assert_eq!(found["uniforms"], json!([{ "name": "image", "type": "sampler2D", "binding": 4 }]));
+    let block = &found["uniform_blocks"][0];
+    assert_eq!((&block["type"], &block["size"]), (&json!("Scene"), &json!(96)));
+    assert_eq!((&block["members"][1]["offset"], &block["members"][1]["matrix_stride"]), (&json!(16), &json!(16)));
+    assert_eq!((&block["members"][2]["offset"], &block["members"][2]["array_stride"]), (&json!(64), &json!(16)));
+}
+
+#[test]
+fn reflection_of_spirv_has_the_locations_that_were_assigned() {
+    let output = compile("a.frag", SOURCE, &Options { target: Target::Spirv, reflect: true, ..Options::default() });
+    let found: Value = serde_json::from_str(&output.unwrap().reflection.unwrap()).unwrap();
+    assert_eq!(found["outputs"][0]["location"], 0);
+}
+
+#[test]
+fn statistics_count_what_optimising_saves() {
+    let stats = compile("a.frag", SOURCE, &Options { stats: true, ..Options::default() }).unwrap().stats.unwrap();
+    assert_eq!((stats.before.texture_reads, stats.after.texture_reads), (2, 1));
+    assert_eq!(stats.after.operations, 2);
+}
+
+#[test]
+fn an_error_names_the_file_line_and_cause() {
+    let log = check("a.frag", SOURCE.replace("uv) +", "vu) +"), &Options::default()).unwrap_err().to_string();
+    assert!(log.contains("a.frag:6") && log.contains("`vu`"), "{log}");
+    assert!(compile_file("missing.frag", &Options::default()).unwrap_err().to_string().contains("missing.frag"));
+}
+
+#[test]
+fn the_stage_comes_from_the_options_or_the_name() {
+    assert!(check("a.glsl", SOURCE, &Options::default()).unwrap_err().to_string().contains("stage"));
+    assert!(check("a.glsl", SOURCE, &Options { stage: Some(Stage::Fragment), ..Options::default() }).is_ok());
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_output() {
+    let code = |source: &[u8]| compile("a.frag", source, &Options::default()).unwrap().code;
+    let saved = [b"\xef\xbb\xbf", SOURCE.replace('\n', "\r\n").as_bytes(), b"// caf\xe9\r\n"].concat();
+    assert_eq!(code(&saved), code(SOURCE.as_bytes()));
+}
