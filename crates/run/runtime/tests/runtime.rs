@@ -86,3 +86,12 @@ fn a_failed_allocation_is_an_error() {
         assert_eq!(Buffer::new(size).err(), Some(Error::OutOfMemory));
     }
 }
+
+#[test]
+fn one_item_can_store_through_a_volatile_pointer() {
+    let source = "kernel void k(volatile global int *x) { if (get_global_id(0) == 0) { *x = 0; *x += 7; } }";
+    let (queue, buffer, mut result) = (queue("cpu", &Output::default()), Buffer::from_slice(&[1]).unwrap(), [0]);
+    run(&queue, source, &[(&buffer).into()], 100).unwrap();
+    queue.read(&buffer, 0, &mut result).unwrap();
+    assert_eq!(result, [7]);
+}
