@@ -22,6 +22,8 @@ pub struct Body<'a, 'w> {
     pub cursor: Cursor,
     pub code: Words,
     variables: Words,
+    /// Comes after the variables, and so before every use.
+    pub prologue: Words,
     /// What [`Self::emit_once`] has written, by block, opcode, type and first two operands.
     helpers: FxHashMap<[u32; 5], Id>,
 }
@@ -38,6 +40,7 @@ impl<'a, 'w> Body<'a, 'w> {
             cursor: Cursor::default(),
             code: Words::default(),
             variables: Words::default(),
+            prologue: Words::default(),
             helpers: FxHashMap::default(),
         };
         body.signature(storages, id);
@@ -47,6 +50,7 @@ impl<'a, 'w> Body<'a, 'w> {
         let out = &mut body.writer.out.functions;
         out.put(S::Label, &[entry], &[]);
         out.append(&body.variables);
+        out.append(&body.prologue);
         out.append(&body.code);
         out.put(S::FunctionEnd, &[], &[]);
     }
@@ -54,7 +58,13 @@ impl<'a, 'w> Body<'a, 'w> {
     fn signature(&mut self, storages: &[Storage], id: Id) {
         let (function, mut storages) = (self.function, storages.iter());
         let (mut types, mut ids) = (Ids::from_elem(self.ty(function.result), 1), Ids::new());
-        for &param in function.params() {
+        for (index, &param) in function.params().iter().enumerate() {
+            if let Some(kernel) = &function.kernel {
+                let (ty, id) = self.kernel_argument(param, &kernel.arguments[index]);
+                types.push(ty);
+                ids.push(id);
+                continue;
+            }
             let (id, pointee) = (self.writer.out.id(), self.passed_by_pointer(function.ty(param)));
             if let Some(pointee) = pointee
                 && let Some(&storage) = storages.next()
@@ -127,6 +137,7 @@ impl<'a, 'w> Body<'a, 'w> {
             Op::Extract(_) | Op::ExtractDynamic => self.extract(value),
             Op::Insert(_) | Op::InsertDynamic => self.insert(node),
             Op::Swizzle | Op::Shuffle => self.shuffle(node),
+            _ if self.writer.shader.is_none() => self.kernel_node(node),
             Op::Call(callee) => self.call(callee, node),
             _ => self.shader_node(value),
         };
@@ -171,6 +182,7 @@ impl<'a, 'w> Body<'a, 'w> {
     fn late_id(&mut self, value: Value) -> Id {
         let node = &self.function[value];
         self.ids[value] = match (node.op, node.ty) {
+            (Op::Const(1..) | Op::Global(_), Type::Ptr(_)) => self.fixed_address(node),
             (Op::Const(bits), ty) => self.writer.filled(ty, bits),
             (Op::ConstVector(list), Type::Number(scalar, _)) => {
                 let lanes: Ids = self.function[list].iter().map(|&bits| self.writer.scalar(scalar, bits)).collect();

@@ -87,7 +87,7 @@ impl Body<'_, '_> {
         let total = u64::from(lengths().sum::<u32>());
         let lane = |lane: u8| Some((function.constant_lane(indices[0], lane.into())? % total) as u32);
         let Some(lanes) = (0..node.ty.lanes()).map(lane).collect::<Option<Ids>>() else {
-            return self.writer.refuse("shuffle by indices that are known only at run time");
+            return self.shuffle_dynamically(node.ty, sources, indices[0]);
         };
         let ids = self.all(sources);
         if node.ty.is_vector() && lengths().all(|length| length > 1) {
@@ -104,5 +104,22 @@ impl Body<'_, '_> {
             &[only] => only,
             parts => self.emit(S::CompositeConstruct, node.ty, parts),
         }
+    }
+
+    /// The sources have one length, a power of two, as OpenCL's `shuffle` and `shuffle2` ask.
+    fn shuffle_dynamically(&mut self, ty: Type, sources: &[Value], indices: Value) -> Id {
+        let length = u32::from(self.function.ty(sources[0]).lanes());
+        let (sources, indices, scalar) = (self.all(sources), self.id(indices), ty.with_lanes(1));
+        let [mask, second, zero] = [length - 1, length, 0].map(|word| self.writer.word(word));
+        let parts = self.each_part(ty, |body, _, lane| {
+            let index = body.emit(S::CompositeExtract, Type::U32, &[indices, lane]);
+            let within = body.emit(S::BitwiseAnd, Type::U32, &[index, mask]);
+            let picked: Ids = sources.iter().map(|&it| body.emit(S::VectorExtractDynamic, scalar, &[it, within])).collect();
+            let [first, other] = picked[..] else { return picked[0] };
+            let side = body.emit(S::BitwiseAnd, Type::U32, &[index, second]);
+            let is_first = body.emit(S::IEqual, Type::BOOL, &[side, zero]);
+            body.emit(S::Select, scalar, &[is_first, first, other])
+        });
+        self.emit(S::CompositeConstruct, ty, &parts)
     }
 }

@@ -2,13 +2,15 @@
 //!
 //! One walk over each function that the entry point reaches writes its words. [`sections`] holds the module's other
 //! parts, to which [`types`] and [`constants`] add each declaration when it is first needed. [`control`] turns regions
-//! into blocks, [`values`] and [`composites`] write what all programs compute, and [`shader`] the rest.
+//! into blocks, [`values`] and [`composites`] write what all programs compute, and [`shader`] or [`kernel`]
+//! the rest.
 #![forbid(unsafe_code)]
 
 mod body;
 mod composites;
 mod constants;
 mod control;
+mod kernel;
 mod sections;
 mod shader;
 mod types;
@@ -17,6 +19,7 @@ mod writer;
 
 use std::fmt;
 
+pub use kernel::{prepare_kernels, write_kernels};
 pub use shader::write_shader;
 
 /// Something in the program that SPIR-V cannot say.

@@ -1,7 +1,7 @@
 //! Declares types. One type of the IR may need several, since SPIR-V puts layouts and image formats in the type.
 
 use cruller_ir::shader::{Dimension, ImageShape, Opaque, Qualifier, QualifierKind, Qualifiers, Rules, Texel};
-use cruller_ir::{ArrayId, Scalar, StructId, Type};
+use cruller_ir::{ArrayId, Scalar, Space, StructId, Type};
 use cruller_spirv_tables::{dimension_to_spirv, space_to_spirv};
 use spirv::{Capability, Decoration, Dim, Op, StorageClass};
 
@@ -40,6 +40,14 @@ impl Writer<'_> {
         self.out.share(Op::TypePointer, None, &[class as u32, pointee])
     }
 
+    /// A kernel's pointer.
+    pub fn pointer_into(&mut self, space: Space, pointee: Id) -> Id {
+        if space == Space::Generic {
+            self.out.require(Capability::GenericPointer);
+        }
+        self.pointer(space_to_spirv(space).unwrap_or(StorageClass::Generic), pointee)
+    }
+
     pub fn formed(&mut self, ty: Type, form: Form) -> Id {
         if let Type::Number(scalar, lanes) = ty {
             return self
@@ -59,7 +67,7 @@ impl Writer<'_> {
             Type::Opaque(opaque) => self.opaque(opaque, form.format),
             Type::Ptr(space) => {
                 let byte = self.ty(Type::I8);
-                self.pointer(space_to_spirv(space).unwrap_or(StorageClass::Generic), byte)
+                self.pointer_into(space, byte)
             }
             Type::Number(..) | Type::Ref(_) => self.refuse("way to choose between variables at run time"),
         };

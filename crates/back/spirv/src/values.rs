@@ -1,7 +1,7 @@
 //! Arithmetic, conversions and selection.
 
 use cruller_ir::{Node, Op, Scalar, Type, Value};
-use cruller_spirv_tables::{Kind, op_to_spirv};
+use cruller_spirv_tables::{Kind, Opcode, op_to_opencl, op_to_spirv};
 use spirv::Op as S;
 
 use crate::body::Body;
@@ -16,7 +16,11 @@ impl Body<'_, '_> {
         }
         let (ty, from, mut ids) = (node.ty, function.ty(node.args[0]), self.args(node));
         let is_signed = ty.scalar().is_some_and(|scalar| self.writer.is_signed(scalar));
+        if self.writer.shader.is_none() {
+            self.keep_defined(node, &mut ids);
+        }
         let opcode = match node.op {
+            op if let Some(op) = op_to_opencl(op).filter(|_| self.writer.shader.is_none()) => Some(Opcode::OpenCl(op)),
             Op::ZExt | Op::SExt if from.is_bool() => {
                 let if_true = if node.op == Op::ZExt { 1 } else { ty.scalar().map_or(0, Scalar::mask) };
                 ids.extend([self.writer.filled(ty, if_true), self.writer.filled(ty, 0)]);
@@ -61,7 +65,7 @@ impl Body<'_, '_> {
     }
 
     /// Writes an instruction whose result is a struct of two members.
-    pub fn pair(&mut self, opcode: cruller_spirv_tables::Opcode, members: [Type; 2], operands: &[Id]) -> Id {
+    pub fn pair(&mut self, opcode: Opcode, members: [Type; 2], operands: &[Id]) -> Id {
         let members = members.map(|ty| self.ty(ty));
         let ty = self.writer.out.share(S::TypeStruct, None, &members);
         self.emit_as(opcode, ty, operands)

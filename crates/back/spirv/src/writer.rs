@@ -33,6 +33,8 @@ pub struct Writer<'a> {
     pub specializations: FxHashMap<u32, (Id, Scalar)>,
     /// `gl_WorkGroupSize`, if specialisation constants decide it.
     pub group_size: Option<Id>,
+    /// The built-in variables that kernels have asked.
+    pub queries: FxHashMap<spirv::BuiltIn, Id>,
     /// The variables that the entry point must list.
     pub interface: Vec<Id>,
     /// Of the node being written.
@@ -57,6 +59,7 @@ impl<'a> Writer<'a> {
             tables: FxHashMap::default(),
             specializations: FxHashMap::default(),
             group_size: None,
+            queries: FxHashMap::default(),
             interface: Vec::new(),
             location: Location::NONE,
             instances: FxHashMap::default(),

@@ -82,6 +82,12 @@ impl Instance {
         format!("__{}_{}", self.name().trim_start_matches('_'), self.0)
     }
 
+    /// The instance that has this [symbol](Self::symbol).
+    pub fn from_symbol(symbol: &str) -> Option<Self> {
+        let number = symbol.strip_prefix("__")?.rsplit_once('_')?.1.parse().ok()?;
+        instances().nth(number).filter(|instance| instance.symbol() == symbol)
+    }
+
     /// The type of its result.
     pub fn result(self) -> Type {
         TYPES[self.field(3)]

@@ -33,7 +33,7 @@ pub use context::{KnownArgument, Launch, TargetDescription};
 pub use counted::CountedLoop;
 pub use dead_code::remove_dead_code;
 pub use extract::{KERNEL, extract};
-pub use pipeline::{optimize_kernel, optimize_shader};
+pub use pipeline::{optimize_kernel, optimize_kernels, optimize_shader};
 pub use promote::promote;
 pub use roots::{Origin, Roots};
 pub use simplify::{Simplifier, Style};

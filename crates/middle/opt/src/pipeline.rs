@@ -27,10 +27,15 @@ const MOST_ROUNDS: usize = 12;
 /// The kernel stays at [`KERNEL`], with its parameters. Any other function that is left is really called, and has no
 /// `Image`, barrier or sub-group op. Globals that are no longer used go, and the rest get new ids.
 pub fn optimize_kernel(module: &mut Module, target: &TargetDescription, launch: &Launch) {
-    for id in inline_calls(module, &[KERNEL], target, launch) {
+    optimize_kernels(module, vec![KERNEL], target, launch);
+}
+
+/// [`optimize_kernel`] for several kernels that stay in one module, where they come first afterwards.
+pub fn optimize_kernels(module: &mut Module, kernels: Vec<FunctionId>, target: &TargetDescription, launch: &Launch) {
+    for id in inline_calls(module, &kernels, target, launch) {
         with_function(module, id, target, launch, improve);
     }
-    prune(module, vec![KERNEL], Vec::new());
+    prune(module, kernels, Vec::new());
 }
 
 /// Optimises `main` and the subroutines. Every global of the interface stays, in the same order.

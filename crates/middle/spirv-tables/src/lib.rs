@@ -20,10 +20,12 @@ macro_rules! table {
 }
 
 mod interface;
+mod library;
 mod operations;
 mod synchronization;
 
 pub use interface::*;
+pub use library::*;
 pub use operations::*;
 pub use synchronization::*;
 

@@ -21,6 +21,7 @@ mod float_state;
 mod link;
 mod options;
 mod source;
+pub mod spirv;
 
 pub use compiled::{Compiled, Form};
 pub use cruller_opencl_c::{EXTENSIONS, FEATURES, Version};

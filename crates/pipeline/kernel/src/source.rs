@@ -12,10 +12,11 @@ use crate::{Error, Options, Result};
 pub enum Language {
     /// Version 1.2, 2.0 or 3.0, as the options say.
     OpenClC = 0,
+    SpirV = 1,
 }
 
 impl Language {
-    pub(crate) const ALL: [Self; 1] = [Self::OpenClC];
+    pub(crate) const ALL: [Self; 2] = [Self::OpenClC, Self::SpirV];
 }
 
 /// The text or bytes of one translation unit.
@@ -52,6 +53,11 @@ impl<'a> Source<'a> {
         Self { language: Language::OpenClC, path: "program.cl", bytes: text.as_ref() }
     }
 
+    /// A SPIR-V module that comes from no file.
+    pub fn spirv(bytes: &'a [u8]) -> Self {
+        Self { language: Language::SpirV, path: "program.spv", bytes }
+    }
+
     /// A `linkable` module keeps all its functions, and may use others that it does not define.
     pub(crate) fn translate(self, options: &Options, linkable: bool) -> Result<Translation> {
         let unit = |bytes: &[u8]| Unit { language: self.language, options: options.to_string(), bytes: bytes.into() };
@@ -67,6 +73,13 @@ impl<'a> Source<'a> {
                     files_read: output.files_read,
                 })
             }
+            Language::SpirV => Ok(Translation {
+                module: crate::spirv::read(self, options, linkable)?,
+                unit: unit(self.bytes),
+                needs_uniform_groups: options.flags.contains(crate::Flags::UNIFORM_GROUPS),
+                log: String::new(),
+                files_read: Vec::new(),
+            }),
         }
     }
 }

@@ -117,7 +117,13 @@ impl Writer<'_> {
         let (subject, built_in) = (Subject::Whole(id), BuiltIn::of(&global.name));
         // Names that start with `gl_` would not survive a tool that turns this back into GLSL.
         let is_colour = matches!(built_in, Some(BuiltIn::FragColor | BuiltIn::FragData));
-        self.describe(subject, if is_colour { &global.name["gl_".len()..] } else { &global.name }, qualifiers);
+        let mut qualifiers = qualifiers.clone();
+        // SPIR-V takes these promises of one array of resources, but not of an array of arrays.
+        if types.part(ty, 0).is_some_and(|part| matches!((ty, part), (Type::Array(_), Type::Array(_)))) {
+            qualifiers.remove(Qualifier::ReadOnly);
+            qualifiers.remove(Qualifier::WriteOnly);
+        }
+        self.describe(subject, if is_colour { &global.name["gl_".len()..] } else { &global.name }, &qualifiers);
         if class == StorageClass::AtomicCounter {
             self.out.decorate(subject, Decoration::Offset, &[qualifiers.value(Qualifier::Offset).unwrap_or(0)]);
         }

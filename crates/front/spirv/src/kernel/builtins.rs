@@ -2,6 +2,7 @@
 
 use cruller_builtins as c;
 use cruller_ir::{Op, Scalar, Space, Type, Value, Values};
+use cruller_spirv_tables::builtin_name;
 use spirv::{Decoration, Op as S, OpenclStd100Op as C};
 
 use crate::Result;
@@ -116,15 +117,11 @@ impl Body<'_, '_, '_> {
 
     pub fn opencl_function(&mut self, code: u32, it: Computation) -> Result<Value> {
         let Some(op) = C::from_u32(code) else { refuse!("OpenCL.std has no instruction {code}") };
-        let spelled = format!("{op:?}");
-        let plain = spelled.strip_prefix("s_").or(spelled.strip_prefix("u_")).unwrap_or(&spelled);
+        let plain = &builtin_name(op)[..];
         let (mut name, mut ids) = (plain.to_owned(), it.operands.0);
         match op {
             C::printf => return self.values(ids).map(|args| self.b.emit(Op::Printf, it.ty, &args)),
             C::prefetch => return Ok(self.b.undef(Type::I32)),
-            C::fclamp => name = "clamp".into(),
-            C::fmax_common => name = "max".into(),
-            C::fmin_common => name = "min".into(),
             // The name ends in `n` for a vector's length, and `_r` for a rounding mode. Either may be the last operand.
             _ if plain.starts_with("vload") || plain.starts_with("vstore") => {
                 let (stem, mode) = plain
@@ -144,7 +141,7 @@ impl Body<'_, '_, '_> {
         let is_unsigned = |index: usize| match op {
             C::nan => true,
             C::s_upsample | C::shuffle | C::shuffle2 => index + 1 == ids.len(),
-            _ => spelled.starts_with("u_") || plain.starts_with('v'),
+            _ => format!("{op:?}").starts_with("u_") || plain.starts_with('v'),
         };
         let args: Vec<Typed> =
             ids.iter().enumerate().map(|(index, &id)| self.argument(id, !is_unsigned(index))).collect::<Result<_>>()?;

@@ -1,29 +1,13 @@
 //! A module's variables with their first bytes, and the built-in variables that answer a work-item's queries.
 
 use cruller_ir::{Constant, Function, Global, GlobalId, Op, Relocation, Space, Type, Value, Values};
-use cruller_spirv_tables::query_from_spirv;
+use cruller_spirv_tables::{DERIVED_QUERIES, query_from_spirv};
 use spirv::{BuiltIn, Decoration, LinkageType, Op as S};
 
 use crate::Result;
 use crate::body::Body;
 use crate::reader::{Reader, Symbol};
 use crate::words::{Id, Operands};
-
-/// The built-in variables that the library computes.
-const DERIVED: [(BuiltIn, &str); 12] = [
-    (BuiltIn::GlobalLinearId, "get_global_linear_id"),
-    (BuiltIn::LocalInvocationIndex, "get_local_linear_id"),
-    (BuiltIn::SubgroupSize, "get_sub_group_size"),
-    (BuiltIn::NumSubgroups, "get_num_sub_groups"),
-    (BuiltIn::NumEnqueuedSubgroups, "get_enqueued_num_sub_groups"),
-    (BuiltIn::SubgroupId, "get_sub_group_id"),
-    (BuiltIn::SubgroupLocalInvocationId, "get_sub_group_local_id"),
-    (BuiltIn::SubgroupEqMask, "get_sub_group_eq_mask"),
-    (BuiltIn::SubgroupGeMask, "get_sub_group_ge_mask"),
-    (BuiltIn::SubgroupGtMask, "get_sub_group_gt_mask"),
-    (BuiltIn::SubgroupLeMask, "get_sub_group_le_mask"),
-    (BuiltIn::SubgroupLtMask, "get_sub_group_lt_mask"),
-];
 
 /// The most bytes that initialisers may spell out in all, since a few words can describe any number.
 const MOST_INITIAL_BYTES: u64 = 1 << 28;
@@ -143,7 +127,7 @@ impl Body<'_, '_, '_> {
             .unwrap_or_default()
             .word(0, BuiltIn::from_u32)?;
         let ty = self.reader.ty(pointee)?;
-        let answer = match (query_from_spirv(built_in), DERIVED.iter().find(|row| row.0 == built_in)) {
+        let answer = match (query_from_spirv(built_in), DERIVED_QUERIES.iter().find(|row| row.0 == built_in)) {
             (Some(query), _) if query.has_dimension() => {
                 let ask = |axis| {
                     let axis = self.b.constant(Type::I32, axis);

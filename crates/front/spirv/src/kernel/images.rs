@@ -1,8 +1,9 @@
 //! A kernel's images and samplers.
 
 use cruller_builtins::{self as c, Access, ImageKind};
-use cruller_ir::kernel::{ImageField, sampler};
+use cruller_ir::kernel::{ArgumentKind, ImageField, sampler};
 use cruller_ir::{Exit, Op, Scalar, Type, Value, Values};
+use cruller_spirv_tables::{FIRST_DATA_TYPE, FIRST_ORDER, image_from_spirv};
 use spirv::{Dim, Op as S};
 
 use super::builtins::Typed;
@@ -10,26 +11,26 @@ use crate::Result;
 use crate::body::{Body, Computation, Item};
 use crate::types::{Image, Shape};
 
-/// SPIR-V counts channel orders from `CL_R`, and types from `CL_SNORM_INT8`.
-const FIRST_ORDER: u64 = 0x10b0;
-const FIRST_DATA_TYPE: u64 = 0x10d0;
+const IMAGE_ARGUMENTS: [(ImageKind, ArgumentKind); 8] = [
+    (ImageKind::Image1d, ArgumentKind::Image1d),
+    (ImageKind::Image1dBuffer, ArgumentKind::Image1dBuffer),
+    (ImageKind::Image1dArray, ArgumentKind::Image1dArray),
+    (ImageKind::Image2d, ArgumentKind::Image2d),
+    (ImageKind::Image2dDepth, ArgumentKind::Image2dDepth),
+    (ImageKind::Image2dArray, ArgumentKind::Image2dArray),
+    (ImageKind::Image2dArrayDepth, ArgumentKind::Image2dArrayDepth),
+    (ImageKind::Image3d, ArgumentKind::Image3d),
+];
 
 impl Image {
+    pub(super) fn kind(self) -> Result<(ImageKind, ArgumentKind)> {
+        let kind = image_from_spirv((self.dimension, self.is_depth, self.is_arrayed)).filter(|_| !self.is_multisampled);
+        Ok(IMAGE_ARGUMENTS.into_iter().find(|row| Some(row.1) == kind).ok_or("OpenCL has no such image")?)
+    }
+
     pub(super) fn in_opencl(self) -> Result<c::Type> {
-        let kind = match (self.dimension, self.is_arrayed, self.is_depth) {
-            _ if self.is_multisampled => refuse!("multisampled images are not supported"),
-            (Dim::Dim1D, false, _) => ImageKind::Image1d,
-            (Dim::Dim1D, true, _) => ImageKind::Image1dArray,
-            (Dim::DimBuffer, ..) => ImageKind::Image1dBuffer,
-            (Dim::Dim2D, false, false) => ImageKind::Image2d,
-            (Dim::Dim2D, true, false) => ImageKind::Image2dArray,
-            (Dim::Dim2D, false, true) => ImageKind::Image2dDepth,
-            (Dim::Dim2D, true, true) => ImageKind::Image2dArrayDepth,
-            (Dim::Dim3D, ..) => ImageKind::Image3d,
-            _ => refuse!("OpenCL has no such image"),
-        };
         let access = [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite].get(self.access as usize).copied();
-        Ok(c::Type::Image(kind, access.ok_or("there is no such access qualifier")?))
+        Ok(c::Type::Image(self.kind()?.0, access.ok_or("there is no such access qualifier")?))
     }
 }
 

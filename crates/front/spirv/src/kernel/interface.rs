@@ -1,6 +1,6 @@
 //! How functions look from outside: their symbols, and for a kernel what the API reports.
 
-use cruller_builtins::{Access, ImageKind};
+use cruller_builtins::Access;
 use cruller_ir::kernel::{Argument, ArgumentKind, Kernel, Qualifiers};
 use cruller_ir::{Builder, Exit, Flags, Function, Op, Space, Type, Values};
 use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute as Attribute, LinkageType};
@@ -11,17 +11,6 @@ use crate::index::Entry;
 use crate::reader::Reader;
 use crate::types::Shape;
 use crate::words::Id;
-
-const IMAGE_ARGUMENTS: [(ImageKind, ArgumentKind); 8] = [
-    (ImageKind::Image1d, ArgumentKind::Image1d),
-    (ImageKind::Image1dBuffer, ArgumentKind::Image1dBuffer),
-    (ImageKind::Image1dArray, ArgumentKind::Image1dArray),
-    (ImageKind::Image2d, ArgumentKind::Image2d),
-    (ImageKind::Image2dDepth, ArgumentKind::Image2dDepth),
-    (ImageKind::Image2dArray, ArgumentKind::Image2dArray),
-    (ImageKind::Image2dArrayDepth, ArgumentKind::Image2dArrayDepth),
-    (ImageKind::Image3d, ArgumentKind::Image3d),
-];
 
 impl Reader<'_, '_> {
     /// The symbol of a function or variable that other modules can name.
@@ -123,12 +112,11 @@ impl Reader<'_, '_> {
                 qualifiers.set(Qualifiers::VOLATILE, self.index.has((id, None), Decoration::Volatile));
                 (ArgumentKind::Pointer, ty, pointee)
             }
-            (_, cruller_builtins::Type::Image(image, access))
-                if let Some(row) = IMAGE_ARGUMENTS.iter().find(|row| row.0 == image) =>
+            (Shape::Image(image), cruller_builtins::Type::Image(_, access)) =>
             {
                 qualifiers.set(Qualifiers::READ, access != Access::WriteOnly);
                 qualifiers.set(Qualifiers::WRITE, access != Access::ReadOnly);
-                (row.1, ty, ty)
+                (image.kind()?.1, ty, ty)
             }
             (Shape::Sampler, _) => (ArgumentKind::Sampler, ty, ty),
             _ if declared.is_flattened() => (ArgumentKind::Struct, ty, ty),

@@ -61,7 +61,14 @@ impl Reader<'_, '_> {
     /// `gl_in` or `gl_out`.
     fn vertices(&mut self, ty: Type, class: StorageClass) -> GlobalId {
         let name = if class == StorageClass::Input { "gl_in" } else { "gl_out" };
-        self.named_global(name, ty, side(class), [Qualifier::Block].into_iter().collect())
+        let (types, mut qualifiers) = (&self.module.types, Qualifiers::from_iter([Qualifier::Block]));
+        // glslang gives the distances a length of one when the source gives them none.
+        if let Type::Struct(block) = types.innermost(ty)
+            && types[block].members.iter().any(|it| matches!(it.ty, Type::Array(array) if types[array].length > Some(1)))
+        {
+            qualifiers.insert(Qualifier::Redeclared);
+        }
+        self.named_global(name, ty, side(class), qualifiers)
     }
 
     /// Makes an array with one built-in for each vertex, as HLSL has them, a member of `gl_in` or `gl_out`.

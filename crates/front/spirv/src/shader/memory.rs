@@ -161,14 +161,9 @@ impl Body<'_, '_, '_> {
         rest.iter().try_fold(reference, |reference, &index| self.access(reference, index)).map(Item::Value)
     }
 
-    fn part_type(&self, whole: Type, index: Value) -> Result<Type> {
-        let (types, constant) = (&self.reader.module.types, self.b.as_constant(index).unwrap_or(0));
-        let is_inside = types.part_count(whole).is_none_or(|count| constant < count.into());
-        Ok(types.part(whole, constant as u32).filter(|_| is_inside).ok_or("an index is out of range")?)
-    }
-
     fn access(&mut self, reference: Value, index: Value) -> Result<Value> {
-        let part = self.part_type(self.pointee(reference)?, index)?;
+        let (whole, member) = (self.pointee(reference)?, self.b.as_constant(index).unwrap_or(0) as u32);
+        let part = self.reader.module.types.part(whole, member).ok_or("there is no such part")?;
         let types = &mut self.reader.module.types;
         let ty = types.reference(part, types.space(self.b.ty(reference)).unwrap_or(Space::Private));
         Ok(self.b.emit(Op::Access, ty, &[reference, index]))
