@@ -114,7 +114,8 @@ impl Body<'_, '_> {
         let parts = self.each_part(ty, |body, _, lane| {
             let index = body.emit(S::CompositeExtract, Type::U32, &[indices, lane]);
             let within = body.emit(S::BitwiseAnd, Type::U32, &[index, mask]);
-            let picked: Ids = sources.iter().map(|&it| body.emit(S::VectorExtractDynamic, scalar, &[it, within])).collect();
+            let picked: Ids =
+                sources.iter().map(|&it| body.emit(S::VectorExtractDynamic, scalar, &[it, within])).collect();
             let [first, other] = picked[..] else { return picked[0] };
             let side = body.emit(S::BitwiseAnd, Type::U32, &[index, second]);
             let is_first = body.emit(S::IEqual, Type::BOOL, &[side, zero]);

@@ -51,7 +51,8 @@ pub fn write_kernels(module: &Module) -> Result<Vec<u32>, Error> {
     let mut writer = Writer::new(module, 0);
     [Capability::Addresses, Capability::Kernel].into_iter().for_each(|capability| writer.out.require(capability));
     writer.out.entries.put(S::MemoryModel, &[AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32], &[]);
-    let kernels: Vec<_> = module.kernels().map(|(id, function)| (writer.function((id, Vec::new())), function)).collect();
+    let kernels: Vec<_> =
+        module.kernels().map(|(id, function)| (writer.function((id, Vec::new())), function)).collect();
     if kernels.is_empty() {
         writer.out.require(Capability::Linkage);
     }

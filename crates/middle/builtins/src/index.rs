@@ -85,7 +85,7 @@ impl Instance {
     /// The instance that has this [symbol](Self::symbol).
     pub fn from_symbol(symbol: &str) -> Option<Self> {
         let number = symbol.strip_prefix("__")?.rsplit_once('_')?.1.parse().ok()?;
-        instances().nth(number).filter(|instance| instance.symbol() == symbol)
+        Some(Self(number)).filter(|instance| usize::from(number) < OVERLOADS.len() && instance.symbol() == symbol)
     }
 
     /// The type of its result.

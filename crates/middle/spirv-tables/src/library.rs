@@ -91,4 +91,3 @@ pub const GROUP_SPANS: [(GroupOperation, &str, &str); 3] = [
 pub const FIRST_ORDER: u64 = 0x10b0;
 /// See [`FIRST_ORDER`].
 pub const FIRST_DATA_TYPE: u64 = 0x10d0;
-

@@ -15,8 +15,10 @@ const TARGET: TargetDescription =
 pub(crate) fn read(source: Source, options: &Options, linkable: bool) -> Result<Module> {
     let options = options.for_front_end(linkable);
     let mut library = Library::new(&options);
-    cruller_front_spirv::read_kernels(source.bytes, linkable, &mut |module, name, types| library.find(module, name, types))
-        .map_err(|error| Error::Program(format!("error: {}: {error}\n", source.path)))
+    cruller_front_spirv::read_kernels(source.bytes, linkable, &mut |module, name, types| {
+        library.find(module, name, types)
+    })
+    .map_err(|error| Error::Program(format!("error: {}: {error}\n", source.path)))
 }
 
 /// These kernels of a program, optimised, as a module that `clCreateProgramWithIL` takes.
@@ -25,7 +27,8 @@ pub fn write(program: &Module, kernels: &[FunctionId]) -> Result<Vec<u8>> {
         let mut module = program.clone();
         cruller_back_spirv::prepare_kernels(&mut module);
         optimize_kernels(&mut module, kernels.to_vec(), &TARGET, &Launch::ANY);
-        let words = cruller_back_spirv::write_kernels(&module).map_err(|error| Error::Program(format!("error: {error}\n")))?;
+        let words =
+            cruller_back_spirv::write_kernels(&module).map_err(|error| Error::Program(format!("error: {error}\n")))?;
         Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
     })
 }

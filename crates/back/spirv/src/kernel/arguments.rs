@@ -43,7 +43,9 @@ impl Body<'_, '_> {
             id
         });
         if (BuiltIn::SubgroupEqMask as u32..=BuiltIn::SubgroupLtMask as u32).contains(&(built_in as u32)) {
-            [Capability::GroupNonUniform, Capability::GroupNonUniformBallot].into_iter().for_each(|it| writer.out.require(it));
+            [Capability::GroupNonUniform, Capability::GroupNonUniformBallot]
+                .into_iter()
+                .for_each(|it| writer.out.require(it));
         }
         self.emit_once(S::Load, ty, &[variable])
     }

@@ -30,7 +30,8 @@ pub fn native(function: &Function) -> Option<Native> {
     use c::Scalar::{Uchar, Uint, Ulong, Ushort};
 
     let instance = c::Instance::from_symbol(&function.name)?;
-    let (name, is_signed) = (instance.name(), !matches!(instance.result(), c::Type::Number(Uchar | Ushort | Uint | Ulong, _)));
+    let (name, is_signed) =
+        (instance.name(), !matches!(instance.result(), c::Type::Number(Uchar | Ushort | Uint | Ulong, _)));
     let params: Vec<Type> = function.params().iter().map(|&param| function.ty(param)).collect();
     if let Some(&(built_in, _)) = DERIVED_QUERIES.iter().find(|row| row.1 == name) {
         return Some(Native::Query(built_in));
@@ -41,8 +42,11 @@ pub fn native(function: &Function) -> Option<Native> {
         }
     }
     let groups = [("sub_group_", Scope::Subgroup), ("work_group_", Scope::Workgroup)];
-    if let Some((name, scope)) = groups.into_iter().find_map(|(prefix, scope)| Some((name.strip_prefix(prefix)?, scope))) {
-        if let Some(&(op, _)) = GROUP_FUNCTIONS.iter().find(|row| row.1 == name && row.0 != S::GroupNonUniformRotateKHR) {
+    if let Some((name, scope)) =
+        groups.into_iter().find_map(|(prefix, scope)| Some((name.strip_prefix(prefix)?, scope)))
+    {
+        if let Some(&(op, _)) = GROUP_FUNCTIONS.iter().find(|row| row.1 == name && row.0 != S::GroupNonUniformRotateKHR)
+        {
             return (params.len() <= 2).then_some(Native::Group(scope, op, GroupForm::Plain));
         }
         let (span, fold) = name.rsplit_once('_')?;
@@ -64,8 +68,14 @@ impl Body<'_, '_> {
         match native(callee) {
             Some(Native::Maths(op)) => {
                 let first = self.function.ty(node.args[0]);
-                let out = if matches!(op, C::frexp | C::remquo | C::lgamma_r) { first.with_scalar(Scalar::I32) } else { first };
-                let operand = |&arg| if self.function.ty(arg).scalar().is_some() { self.id(arg) } else { self.typed_pointer(arg, out) };
+                let out = if matches!(op, C::frexp | C::remquo | C::lgamma_r) {
+                    first.with_scalar(Scalar::I32)
+                } else {
+                    first
+                };
+                let operand = |&arg| {
+                    if self.function.ty(arg).scalar().is_some() { self.id(arg) } else { self.typed_pointer(arg, out) }
+                };
                 let operands: Ids = node.args.iter().map(operand).collect();
                 self.emit(Opcode::OpenCl(op), node.ty, &operands)
             }
@@ -81,7 +91,13 @@ impl Body<'_, '_> {
     fn group(&mut self, scope: Scope, op: S, form: GroupForm, node: &Node) -> Id {
         let is_vote = matches!(op, S::GroupAll | S::GroupAny | S::GroupNonUniformAll | S::GroupNonUniformAny);
         let gives_bool = is_vote
-            || matches!(op, S::GroupNonUniformElect | S::GroupNonUniformAllEqual | S::GroupNonUniformInverseBallot | S::GroupNonUniformBallotBitExtract);
+            || matches!(
+                op,
+                S::GroupNonUniformElect
+                    | S::GroupNonUniformAllEqual
+                    | S::GroupNonUniformInverseBallot
+                    | S::GroupNonUniformBallotBitExtract
+            );
         let ([zero, one], mut operands) = ([0, 1].map(|word| self.writer.word(word)), self.args(node));
         if is_vote || op == S::GroupNonUniformBallot {
             operands[0] = self.emit(S::INotEqual, Type::BOOL, &[operands[0], zero]);

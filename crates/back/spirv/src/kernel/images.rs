@@ -24,7 +24,8 @@ impl Writer<'_> {
             (Capability::SampledBuffer, dimension == Dim::DimBuffer),
         ];
         needs.into_iter().filter(|need| need.1).for_each(|need| self.out.require(need.0));
-        let operands = [self.ty(Type::Void), dimension as u32, is_depth.into(), is_arrayed.into(), 0, 0, 0, access as u32];
+        let operands =
+            [self.ty(Type::Void), dimension as u32, is_depth.into(), is_arrayed.into(), 0, 0, 0, access as u32];
         self.out.share(S::TypeImage, None, &operands)
     }
 }
@@ -44,7 +45,8 @@ impl<'a> Body<'a, '_> {
             Some(bits) => {
                 self.writer.out.require(Capability::LiteralSampler);
                 let ty = self.writer.out.share(S::TypeSampler, None, &[]);
-                let operands = [bits >> 1 & 7, bits & sampler::NORMALIZED_COORDS, (bits & sampler::FILTER_LINEAR != 0).into()];
+                let operands =
+                    [bits >> 1 & 7, bits & sampler::NORMALIZED_COORDS, (bits & sampler::FILTER_LINEAR != 0).into()];
                 self.writer.out.share(S::ConstantSampler, Some(ty), &operands)
             }
             None if self.as_argument(value).is_some_and(|it| it.kind == ArgumentKind::Sampler) => self.id(value),
@@ -58,8 +60,13 @@ impl<'a> Body<'a, '_> {
         let [_, sampler, _] = node.args[..] else { return self.emit(S::ImageRead, node.ty, &[image, coordinate]) };
         let (ty, sampler) = (self.writer.kernel_image(argument), self.sampler(sampler));
         let ty = self.writer.out.share(S::TypeSampledImage, None, &[ty]);
-        let (sampled, level) = (self.emit_once(S::SampledImage, ty, &[image, sampler]), self.writer.filled(Type::F32, 0));
-        let texel = self.emit(S::ImageSampleExplicitLod, node.ty.with_lanes(4), &[sampled, coordinate, ImageOperands::LOD.bits(), level]);
+        let (sampled, level) =
+            (self.emit_once(S::SampledImage, ty, &[image, sampler]), self.writer.filled(Type::F32, 0));
+        let texel = self.emit(
+            S::ImageSampleExplicitLod,
+            node.ty.with_lanes(4),
+            &[sampled, coordinate, ImageOperands::LOD.bits(), level],
+        );
         if node.ty.is_vector() { texel } else { self.emit(S::CompositeExtract, node.ty, &[texel, 0]) }
     }
 
@@ -79,7 +86,11 @@ impl<'a> Body<'a, '_> {
         let extents = u8::from(is_arrayed) + if dimension == Dim::DimBuffer { 1 } else { dimension as u8 + 1 };
         let lane = match field {
             ImageField::Order | ImageField::DataType => {
-                let (op, first) = if field == ImageField::Order { (S::ImageQueryOrder, FIRST_ORDER) } else { (S::ImageQueryFormat, FIRST_DATA_TYPE) };
+                let (op, first) = if field == ImageField::Order {
+                    (S::ImageQueryOrder, FIRST_ORDER)
+                } else {
+                    (S::ImageQueryFormat, FIRST_DATA_TYPE)
+                };
                 let operands = [self.emit(op, Type::I32, &[image]), self.writer.filled(Type::I32, first)];
                 return self.emit(S::IAdd, Type::I32, &operands);
             }

@@ -53,7 +53,8 @@ impl Body<'_, '_> {
     /// Writes a node that only kernels have.
     pub fn kernel_node(&mut self, node: &Node) -> Id {
         let is_volatile = node.flags.contains(Flags::VOLATILE);
-        let access = (MemoryAccess::ALIGNED | if is_volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE }).bits();
+        let access =
+            (MemoryAccess::ALIGNED | if is_volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE }).bits();
         let plain = match node.op {
             Op::PtrAdd => S::PtrAccessChain,
             Op::PtrToInt => S::ConvertPtrToU,
@@ -76,16 +77,21 @@ impl Body<'_, '_> {
                 return self.emit(S::Load, node.ty, &[pointer, access, align.max(1)]);
             }
             Op::Store(align) => {
-                let (pointer, value) = (self.typed_pointer(node.args[0], self.function.ty(node.args[1])), self.id(node.args[1]));
+                let (pointer, value) =
+                    (self.typed_pointer(node.args[0], self.function.ty(node.args[1])), self.id(node.args[1]));
                 return self.effect(S::Store, &[pointer, value, access, align.max(1)]);
             }
             Op::Atomic(atomic) => {
-                let pointer = self.typed_pointer(node.args[0], node.args.get(1).map_or(node.ty, |&it| self.function.ty(it)));
+                let pointer =
+                    self.typed_pointer(node.args[0], node.args.get(1).map_or(node.ty, |&it| self.function.ty(it)));
                 return self.atomic_at(pointer, atomic, node);
             }
             Op::Fence(scope) => return self.fence(scope, ALL_MEMORY),
             Op::Barrier(scope) => {
-                let (scope, semantics) = (self.scope(scope), self.writer.word((ALL_MEMORY | MemorySemantics::SEQUENTIALLY_CONSISTENT).bits()));
+                let (scope, semantics) = (
+                    self.scope(scope),
+                    self.writer.word((ALL_MEMORY | MemorySemantics::SEQUENTIALLY_CONSISTENT).bits()),
+                );
                 return self.effect(S::ControlBarrier, &[scope, scope, semantics]);
             }
             Op::SubgroupShuffle => {
@@ -140,8 +146,12 @@ impl Body<'_, '_> {
         let id = self.id(pointer);
         let is_within_generic = |space| matches!(space, Space::Private | Space::Local | Space::Global);
         match (self.function.ty(pointer), to) {
-            (Type::Ptr(from), Type::Ptr(Space::Generic)) if is_within_generic(from) => self.emit(S::PtrCastToGeneric, to, &[id]),
-            (Type::Ptr(Space::Generic), Type::Ptr(space)) if is_within_generic(space) => self.emit(S::GenericCastToPtr, to, &[id]),
+            (Type::Ptr(from), Type::Ptr(Space::Generic)) if is_within_generic(from) => {
+                self.emit(S::PtrCastToGeneric, to, &[id])
+            }
+            (Type::Ptr(Space::Generic), Type::Ptr(space)) if is_within_generic(space) => {
+                self.emit(S::GenericCastToPtr, to, &[id])
+            }
             _ => {
                 let address = self.emit(S::ConvertPtrToU, Type::I64, &[id]);
                 self.emit(S::ConvertUToPtr, to, &[address])

@@ -112,8 +112,7 @@ impl Reader<'_, '_> {
                 qualifiers.set(Qualifiers::VOLATILE, self.index.has((id, None), Decoration::Volatile));
                 (ArgumentKind::Pointer, ty, pointee)
             }
-            (Shape::Image(image), cruller_builtins::Type::Image(_, access)) =>
-            {
+            (Shape::Image(image), cruller_builtins::Type::Image(_, access)) => {
                 qualifiers.set(Qualifiers::READ, access != Access::WriteOnly);
                 qualifiers.set(Qualifiers::WRITE, access != Access::ReadOnly);
                 (image.kind()?.1, ty, ty)

@@ -64,7 +64,10 @@ impl Reader<'_, '_> {
         let (types, mut qualifiers) = (&self.module.types, Qualifiers::from_iter([Qualifier::Block]));
         // glslang gives the distances a length of one when the source gives them none.
         if let Type::Struct(block) = types.innermost(ty)
-            && types[block].members.iter().any(|it| matches!(it.ty, Type::Array(array) if types[array].length > Some(1)))
+            && types[block]
+                .members
+                .iter()
+                .any(|it| matches!(it.ty, Type::Array(array) if types[array].length > Some(1)))
         {
             qualifiers.insert(Qualifier::Redeclared);
         }
