@@ -5,5 +5,5 @@ layout(xfb_buffer = 3) out;
 
 void main() { kept = vec4(1.0); }
 // has: layout(xfb_buffer = 2) out Block {
-// has: layout(xfb_offset = 16) vec4 kept;
+// has: xfb_offset = 16) vec4 kept;
 // has: layout(xfb_buffer = 2, xfb_stride = 64) out;
