@@ -8,7 +8,8 @@
 //!
 //! A node keeps its value and gets new operands, so nothing else has to change. What falls out of use is never written.
 
-use cruller_ir::{Class, Exit, Function, Name, Node, Op, Region, Scalar, Type, Types, Value, Values};
+use cruller_ir::fold::fold;
+use cruller_ir::{Class, Exit, Function, Name, Node, Op, Region, Replacements, Scalar, Type, Types, Value, Values};
 use smallvec::SmallVec;
 
 use crate::dialect::Dialect;
@@ -17,18 +18,27 @@ use crate::dialect::Dialect;
 type Piece = (Value, Option<u32>);
 
 pub fn legalize(function: &mut Function, types: &Types, dialect: Dialect) {
-    let mut regions = Vec::new();
+    let (mut regions, mut folded) = (Vec::new(), Replacements::default());
     function.walk_regions(function.body, &mut |region| regions.push(region));
     for region in regions {
         let old = std::mem::take(&mut function[region].nodes);
         function[region].nodes.reserve(old.len());
         for value in old {
+            // Compilers refuse a constant index that is out of range, so the writer must be able to see one.
+            let Node { op, ty, ref args, .. } = function[value];
+            let args: Values = args.iter().map(|&arg| folded.get(arg)).collect();
+            if let Some(constant) = fold(function, op, ty, &args) {
+                folded.set(value, constant);
+                continue;
+            }
+            function[value].args = args;
             Rewriter { function, types, dialect, region, value }.rewrite();
             if !matches!(function[value].op, Op::Result(_)) {
                 function[region].nodes.push(value);
             }
         }
     }
+    folded.apply(function);
 }
 
 struct Rewriter<'a> {

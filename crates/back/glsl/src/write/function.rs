@@ -153,7 +153,8 @@ impl<'a> Body<'_, 'a> {
 
 impl Writer<'_> {
     fn direction(&mut self, ty: Type, flags: Flags) {
-        if let Type::Ref(_) = ty {
+        // An array of handles goes in by reference too.
+        if self.module.types.space(ty).is_some_and(|space| !space.is_read_only()) {
             self.put(if flags.contains(Flags::OUT) { "out " } else { "inout " });
         }
     }
