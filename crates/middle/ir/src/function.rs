@@ -295,6 +295,14 @@ impl Function {
         result
     }
 
+    /// Adds a result for each model, with its type, name and flags.
+    pub fn add_results_like(&mut self, label: Label, models: &[Value]) -> Values {
+        let copy = |&model: &Value| self.nodes.push(Node { op: Op::Result(label), ..self[model].clone() });
+        let results: Values = models.iter().map(copy).collect();
+        self[label].results.extend_from_slice(&results);
+        results
+    }
+
     /// The one node of a [floating](Properties::FLOATING) op.
     pub fn floating(&mut self, op: Op, ty: Type) -> Value {
         debug_assert!(op.is(Properties::FLOATING));

@@ -25,6 +25,7 @@
 //! memory accesses stay inside their object.
 #![forbid(unsafe_code)]
 
+mod absorb;
 mod builder;
 pub mod fold;
 mod function;
@@ -41,6 +42,7 @@ pub mod text;
 mod types;
 mod verify;
 
+pub use absorb::absorb_breaks;
 pub use builder::{Builder, Case};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 pub use function::{

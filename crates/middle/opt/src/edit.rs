@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use cruller_ir::{EntityRef, Function, Label, Location, Node, Op, Region, Target, Type, Value};
+use cruller_ir::{EntityRef, Function, Location, Node, Op, Region, Type, Value};
 
 /// Writes the node lists of regions anew, and redirects the uses of nodes that it drops. It dereferences to the function.
 pub(crate) struct Editor<'a> {
@@ -95,29 +95,6 @@ pub(crate) fn contains(function: &Function, region: Region, test: &impl Fn(&Node
     function[region].nodes.iter().any(|&value| {
         test(&function[value]) || function.regions_of(value).iter().any(|&inner| contains(function, inner, test))
     })
-}
-
-/// The regions whose exits give the results of a construct.
-pub(crate) fn arrivals(function: &Function, construct: Value, label: Label) -> Vec<Region> {
-    let (op, mut found) = (function[construct].op, Vec::new());
-    for &region in &function[label].regions {
-        if function[region].exit.target == Target::Yield && !matches!(op, Op::Loop(_)) {
-            found.push(region);
-        }
-        if matches!(op, Op::Block(_) | Op::Loop(_)) {
-            function.walk_regions(region, &mut |inner| {
-                found.extend((function[inner].exit.target == Target::Break(label)).then_some(inner));
-            });
-        }
-    }
-    found
-}
-
-/// A new result of a construct, with the type, name and precision of another value.
-pub(crate) fn add_result_like(function: &mut Function, label: Label, model: Value) -> Value {
-    let result = function.nodes.push(Node { op: Op::Result(label), ..function[model].clone() });
-    function[label].results.push(result);
-    result
 }
 
 /// The alignment that is left after moving by `offset` bytes.

@@ -1,9 +1,8 @@
 //! The passes, in order.
 
-use cruller_ir::{Function, FunctionId, Module, Space};
+use cruller_ir::{Function, FunctionId, Module, Space, absorb_breaks};
 
 use crate::context::Context;
-use crate::exits::{absorb_breaks, merge_returns};
 use crate::extract::prune;
 use crate::inline::Inliner;
 use crate::lower::{
@@ -13,6 +12,7 @@ use crate::memory::{Aliases, forward_accesses, hoist_accesses, localize_globals}
 use crate::promote::promote;
 use crate::pure_calls::mark_pure_calls;
 use crate::rebuild::{Rewriter, is_untidy, rebuild};
+use crate::returns::merge_returns;
 use crate::runner::{inspect, require, run, timed};
 use crate::sink::sink;
 use crate::thread::thread_branches;

@@ -12,9 +12,8 @@
 //!
 //! That saves a mask, lets the body reuse what the test loaded, and gives a loop a first guard that can be counted.
 
-use cruller_ir::{EntityRef, Exit, Function, Node, Op, Region, Target, Type, Value, Values};
+use cruller_ir::{EntityRef, Exit, Function, Node, Op, Region, Target, Type, Value};
 
-use crate::edit::add_result_like;
 use crate::extract::for_each_use;
 
 /// Returns whether it changed anything.
@@ -67,7 +66,7 @@ fn join(function: &mut Function, region: Region, second: Value, uses: &[u8]) -> 
     }
     function[open].nodes.push(second);
     let results = std::mem::take(&mut function[inner].results);
-    let passed: Values = results.iter().map(|&result| add_result_like(function, inner, result)).collect();
+    let passed = function.add_results_like(inner, &results);
     function[open].exit = Exit::yielding(&passed);
     results.iter().for_each(|&result| function[result].op = Op::Result(outer));
     function[outer].results = results;

@@ -183,7 +183,8 @@ impl Placer<'_> {
                 let fits = size <= CONSTANT_SIZE && !operands().any(|operand| operand.is_oversized);
                 let is_table = op == Op::Construct && !matches!(node.ty, Type::Number(..));
                 let is_foldable = (fits || is_table) && !matches!(op, Op::Insert(_) | Op::InsertDynamic);
-                makeup.is_constant = is_foldable && !matches!(op, Op::Intrinsic(_)) && operands().all(|operand| operand.is_constant);
+                makeup.is_constant =
+                    is_foldable && !matches!(op, Op::Intrinsic(_)) && operands().all(|operand| operand.is_constant);
                 makeup.is_counted = is_foldable && operands().all(|operand| operand.is_counted);
             }
             _ => {}

@@ -22,10 +22,10 @@
 //!
 //! A break to a loop crosses only ifs and the block that `continue` skips. A return may stand anywhere.
 
-mod dissolve;
 mod flag;
+mod unwrap;
 
-use crate::{Exit, Function, Label, Node, Op, Region, Target, Type, Value, Values};
+use crate::{Exit, Function, Label, Node, Op, Region, Target, Type, Value, absorb_breaks};
 
 /// The most nodes between `continue` and the next trip. GLSL may have to repeat them at each `continue`.
 const CONTINUING_LIMIT: usize = 12;
@@ -35,9 +35,11 @@ pub fn lower_exits(function: &mut Function) {
     if function.controls.is_empty() {
         return;
     }
-    dissolve::dissolve_blocks(function);
+    absorb_breaks(function);
+    unwrap::unwrap_blocks(function);
     if flag::flag_far_exits(function) {
-        dissolve::dissolve_blocks(function);
+        absorb_breaks(function);
+        unwrap::unwrap_blocks(function);
         flag::flag_far_exits(function);
     }
 }
@@ -79,13 +81,4 @@ fn wrap_switch(function: &mut Function, node: Value, switch: Label) -> Label {
         }
     }
     block
-}
-
-/// Adds to a construct a result for each that another has, with its type, name and flags.
-fn add_results_like(function: &mut Function, label: Label, model: Label) -> Values {
-    let models = function[model].results.clone();
-    let copy = |result: Value| function.nodes.push(Node { op: Op::Result(label), ..function[result].clone() });
-    let results: Values = models.into_iter().map(copy).collect();
-    function[label].results.extend_from_slice(&results);
-    results
 }

@@ -1,6 +1,6 @@
 //! Takes a far break one construct at a time: each gains results that say "go on breaking, with these values".
 
-use super::{add_results_like, continue_block, switch_of, wrap_switch};
+use super::{continue_block, switch_of, wrap_switch};
 use crate::{Exit, Function, Label, Node, Op, Region, Target, Type, Value, Values};
 
 /// Returns whether it changed anything.
@@ -83,7 +83,7 @@ impl Flagger<'_> {
         }
         for far in targets {
             let (flag, unset) = (function.add_result(label, Type::BOOL), unset_results(function, far));
-            let carried = add_results_like(function, label, far);
+            let carried = function.add_results_like(label, &function[far].results.clone());
             for (&region, exit) in leaving.iter().zip(&old) {
                 let goes_on = exit.target == Target::Break(far);
                 let raised = function.constant(Type::BOOL, goes_on.into());

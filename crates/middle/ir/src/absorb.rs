@@ -10,17 +10,15 @@
 //! ```
 //!
 //! Such blocks come from `continue`, from `switch` and from the early returns of inlined functions. A block that is
-//! left without breaks goes when the function is next rebuilt.
+//! left without breaks stays, for the caller to remove.
 
-use cruller_ir::{Exit, Function, Label, Node, Op, Region, Target, Type, Value, Values};
-
-use crate::edit::{add_result_like, arrivals};
+use crate::{Exit, Function, Label, Op, Region, Target, Value};
 
 /// How much deeper the code of one block may come to be nested.
 const MOST_LEVELS: u32 = 12;
 
 /// Returns whether it changed anything.
-pub(crate) fn absorb_breaks(function: &mut Function) -> bool {
+pub fn absorb_breaks(function: &mut Function) -> bool {
     let mut blocks = Vec::new();
     function.walk(function.body, &mut |value| {
         if let Op::Block(label) = function[value].op {
@@ -32,30 +30,7 @@ pub(crate) fn absorb_breaks(function: &mut Function) -> bool {
     blocks.iter().rev().fold(false, absorb_one)
 }
 
-/// Leaves the function with no return but the one that ends its body, so that it can be copied into a caller.
-pub(crate) fn merge_returns(function: &mut Function) -> bool {
-    let (body, mut returning) = (function.body, Vec::new());
-    function.walk_regions(body, &mut |region| {
-        returning.extend((region != body && function[region].exit.target == Target::Return).then_some(region));
-    });
-    if returning.is_empty() {
-        return false;
-    }
-    let (label, inner) = (function.add_label(), function.add_region(&[]));
-    function[inner].nodes = std::mem::take(&mut function[body].nodes);
-    function[inner].exit = std::mem::take(&mut function[body].exit);
-    returning.extend((function[inner].exit.target == Target::Return).then_some(inner));
-    returning.into_iter().for_each(|region| function[region].exit.target = Target::Break(label));
-    function[label].regions.push(inner);
-    if function.result != Type::Void {
-        function.add_result(label, function.result);
-    }
-    function[body].nodes = vec![function.nodes.push(Node::new(Op::Block(label), Type::Void, &[]))];
-    function[body].exit = Exit::returning(&function[label].results);
-    true
-}
-
-fn breaks_to(function: &Function, construct: Value, label: Label) -> bool {
+pub(crate) fn breaks_to(function: &Function, construct: Value, label: Label) -> bool {
     function.regions_of(construct).iter().any(|&region| {
         function[region].exit.target == Target::Break(label)
             || function[region].nodes.iter().any(|&inner| breaks_to(function, inner, label))
@@ -93,8 +68,7 @@ fn absorb(function: &mut Function, region: Region, block: Label, levels: u32) ->
         let target = if is_choice { exit.target } else { given.target };
         function[arrival].exit = Exit { target, values: exit.values.iter().map(forward).collect() };
     }
-    let results: Values =
-        function[block].results.clone().iter().map(|&like| add_result_like(function, label, like)).collect();
+    let results = function.add_results_like(label, &function[block].results.clone());
     function[region].exit = Exit::yielding(&results);
     let regions = function[label].regions.clone();
     let visit = |changed, inner| {
@@ -108,11 +82,28 @@ fn absorb(function: &mut Function, region: Region, block: Label, levels: u32) ->
     regions.into_iter().fold(changed, visit)
 }
 
-fn retarget(function: &mut Function, region: Region, from: Label, to: Label) -> bool {
+/// Returns whether any break was to `from`.
+pub(crate) fn retarget(function: &mut Function, region: Region, from: Label, to: Label) -> bool {
     let mut leaving = Vec::new();
     function.walk_regions(region, &mut |inner| {
         leaving.extend((function[inner].exit.target == Target::Break(from)).then_some(inner));
     });
     leaving.iter().for_each(|&inner| function[inner].exit.target = Target::Break(to));
     !leaving.is_empty()
+}
+
+/// The regions whose exits give the results of a construct.
+fn arrivals(function: &Function, construct: Value, label: Label) -> Vec<Region> {
+    let (op, mut found) = (function[construct].op, Vec::new());
+    for &region in &function[label].regions {
+        if function[region].exit.target == Target::Yield && !matches!(op, Op::Loop(_)) {
+            found.push(region);
+        }
+        if matches!(op, Op::Block(_) | Op::Loop(_)) {
+            function.walk_regions(region, &mut |inner| {
+                found.extend((function[inner].exit.target == Target::Break(label)).then_some(inner));
+            });
+        }
+    }
+    found
 }
