@@ -5,5 +5,9 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "kernels")]
+pub use cruller_kernel as kernel;
+#[cfg(feature = "kernels")]
+pub use cruller_runtime as runtime;
 #[cfg(feature = "shaders")]
 pub use cruller_shader as shader;

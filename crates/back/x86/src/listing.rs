@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use cruller_ir::Module;
+use cruller_ir::{Location, Module};
 use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, OpKind, SymbolResolver, SymbolResult};
 
 use crate::Code;
@@ -30,6 +30,11 @@ fn referenced(inst: &Instruction) -> Option<u64> {
 impl Code {
     /// Assembly in Intel's syntax, with the source lines of the module that was compiled.
     pub fn listing(&self, module: &Module) -> String {
+        self.listing_with(module, |_| None)
+    }
+
+    /// [`Self::listing`], quoting the text of each source line that `source` has.
+    pub fn listing_with<'a>(&self, module: &Module, source: impl Fn(Location) -> Option<&'a str>) -> String {
         let text = &self.bytes[..self.text_bytes];
         let insts: Vec<Instruction> = Decoder::new(64, text, DecoderOptions::NONE).into_iter().collect();
         let mut names: BTreeMap<u64, String> =
@@ -56,8 +61,11 @@ impl Code {
                 let _ = writeln!(out, "{name}:");
             }
             let passed = std::iter::from_fn(|| lines.next_if(|&&(offset, _)| u64::from(offset) <= inst.ip()));
-            if let Some(place) = passed.last().and_then(|&(_, location)| module.describe(location)) {
-                let _ = writeln!(out, "    ; {place}");
+            if let Some(&(_, location)) = passed.last()
+                && let Some(place) = module.describe(location)
+            {
+                let quoted = source(location).map_or(String::new(), |text| format!("  {text}"));
+                let _ = writeln!(out, "    ; {place}{quoted}");
             }
             out.push_str("    ");
             formatter.format(inst, &mut out);

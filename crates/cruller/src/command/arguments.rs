@@ -1,9 +1,11 @@
 //! The command line's grammar and help.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
 
 use crate::request::{STAGES, Target};
 
@@ -16,6 +18,73 @@ pub fn command() -> Command {
         .arg_required_else_help(true)
         .subcommand(Command::new("check").about("Report the mistakes in kernels and shaders").args(inputs()))
         .subcommand(Command::new("compile").about("Compile kernels and shaders").args(inputs()).args(outputs()))
+        .subcommands(if cfg!(feature = "kernels") { kernel_commands() } else { Vec::new() })
+        .subcommand(
+            Command::new("completions")
+                .about("Write a shell's completion script for this command")
+                .arg(Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell))),
+        )
+}
+
+/// The script that `cruller completions` writes.
+pub fn completions(arguments: &ArgMatches) -> Vec<u8> {
+    let mut script = Vec::new();
+    let &shell: &Shell = arguments.get_one("shell").expect("clap requires a shell");
+    clap_complete::generate(shell, &mut command(), "cruller", &mut script);
+    script
+}
+
+const RUN_HELP: &str = "\
+Give one ARGUMENT for each of the kernel's parameters:
+  2.5  1,0,0,1          a number, or the lanes of a vector
+  in.npy  in.png        a buffer or image that holds the file
+  4096  800x600         a buffer or image of zeros, or that many elements of local memory
+  3,1,4  7,             a buffer that holds these numbers
+  out.npy=...  out.png=...  print=...
+                        any of those buffers, saved or printed after the run
+  linear,repeat         a sampler";
+
+fn kernel_commands() -> Vec<Command> {
+    let run = Command::new("run")
+        .about("Run a kernel on numbers, .npy files and PNG files")
+        .after_help(RUN_HELP)
+        .args([
+            path("file", "FILE", "OpenCL C (.cl)").required(true),
+            Arg::new("arguments").value_name("ARGUMENT").num_args(0..).allow_negative_numbers(true),
+            text("kernel", "NAME", "The kernel to run, if the file has several"),
+            sizes("global", "The range of work-items [default: the shape of the first output]"),
+            sizes("local", "The size of a work-group [default: the device's choice]"),
+            text("device", "ID", "A device as `cruller devices` names it, or `reference` [default: the first]"),
+            text("repeat", "N", "Run N times more, for timing, and report the quickest")
+                .value_parser(value_parser!(u32)),
+            build_options(),
+        ])
+        .args(preprocessor());
+    let program = Arg::new("program").value_name("PROGRAM").required(true).num_args(1..).trailing_var_arg(true);
+    let exec = Command::new("exec").about("Run an OpenCL program on Cruller's driver");
+    vec![
+        run,
+        Command::new("devices").about("List the devices"),
+        exec.arg(program.value_parser(value_parser!(OsString))),
+    ]
+}
+
+fn text(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value).help(help)
+}
+
+fn sizes(name: &'static str, help: &'static str) -> Arg {
+    text(name, "XxYxZ", help).value_parser(|text: &str| parse_sizes(&text.replace(',', "x")))
+}
+
+/// Reads `800x600`.
+pub fn parse_sizes(text: &str) -> Result<Vec<usize>, &'static str> {
+    let sizes: Option<Vec<usize>> = text.split('x').map(|size| size.parse().ok().filter(|&size| size > 0)).collect();
+    sizes.filter(|sizes| sizes.len() <= 3).ok_or("expected one to three positive sizes, as in 800x600")
+}
+
+fn build_options() -> Arg {
+    text("options", "TEXT", "OpenCL's build options, such as -cl-std=CL3.0").allow_hyphen_values(true)
 }
 
 fn switch(name: &'static str, help: &'static str) -> Arg {
@@ -45,6 +114,7 @@ fn inputs() -> impl Iterator<Item = Arg> {
             .help("Read the files as shaders of this stage, whatever their names")
             .value_parser(STAGES),
         switch("vulkan", "Shaders are Vulkan GLSL, and SPIR-V is for Vulkan 1.2"),
+        build_options(),
         Arg::new("jobs")
             .short('j')
             .long("jobs")
@@ -55,7 +125,7 @@ fn inputs() -> impl Iterator<Item = Arg> {
     own.into_iter().chain(preprocessor())
 }
 
-fn outputs() -> [Arg; 9] {
+fn outputs() -> [Arg; 11] {
     [
         Arg::new("target")
             .long("target")
@@ -71,6 +141,8 @@ fn outputs() -> [Arg; 9] {
             .help("0 does not optimise; the other levels are the default")
             .value_parser(["0", "1", "2", "3", "s"]),
         Arg::new("kernel").long("kernel").value_name("NAME").help("Compile only this kernel"),
+        sizes("local", "Compile x86-64 code for work-groups of this size"),
+        switch("explain", "Say how each kernel was vectorised for x86-64, and which lines are slow"),
         switch("minify", "Write the shortest GLSL, with private names shortened"),
         path("depfile", "FILE", "Write a Make rule for each output, listing the files that it came from")
             .long("depfile"),

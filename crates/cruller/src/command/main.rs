@@ -3,8 +3,14 @@
 mod arguments;
 mod batch;
 mod compile;
+#[cfg(feature = "kernels")]
+mod driver;
+#[cfg(feature = "kernels")]
+mod kernel;
 mod output;
 mod request;
+#[cfg(feature = "kernels")]
+mod run;
 #[cfg(feature = "shaders")]
 mod shader;
 
@@ -43,6 +49,13 @@ fn main() -> ExitCode {
     let status = match arguments::command().get_matches().subcommand() {
         Some(("check", arguments)) => Ok(compile::check(arguments)),
         Some(("compile", arguments)) => compile::compile(arguments),
+        #[cfg(feature = "kernels")]
+        Some(("run", arguments)) => run::run(arguments).map(|()| 0),
+        #[cfg(feature = "kernels")]
+        Some(("devices", _)) => driver::list_devices().map(|()| 0),
+        #[cfg(feature = "kernels")]
+        Some(("exec", arguments)) => Err(driver::exec(arguments)),
+        Some(("completions", arguments)) => output::print(&arguments::completions(arguments)).map(|()| 0),
         _ => unreachable!("clap requires a known subcommand"),
     };
     ExitCode::from(status.unwrap_or_else(|failure| failure.report()))

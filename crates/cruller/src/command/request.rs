@@ -95,6 +95,8 @@ impl<'a> Request<'a> {
         let source = std::fs::read(file).map_err(|error| Failure::usage(format!("{}: {error}", file.display())))?;
         let stage = self.value::<String>("stage").map(String::as_str);
         match stage.or(file.extension().and_then(OsStr::to_str)) {
+            #[cfg(feature = "kernels")]
+            Some("cl") => crate::kernel::carry_out(self, file, &source),
             #[cfg(feature = "shaders")]
             Some(extension) if extension == "spv" || STAGES.contains(&extension) => {
                 crate::shader::carry_out(self, file, &source)

@@ -30,11 +30,7 @@ impl Specialization {
     pub fn typical(module: &Module, kernel: FunctionId, isa: Isa, group_size: Option<[u32; 3]>) -> Self {
         let required = module[kernel].kernel.as_ref().and_then(|kernel| kernel.required_group_size);
         let (width, groups) = (isa.lanes().into(), GroupUse::of(module, kernel));
-        let asked = module.reachable_nodes(kernel).filter_map(|(function, node)| match node.op {
-            Op::Query(_) => function.as_constant(*node.args.first()?),
-            _ => None,
-        });
-        let dimensions = asked.max().map_or(1, |last| last.min(2) as usize + 1);
+        let dimensions = dimensions(module, kernel);
         let group_size = required.or(group_size).unwrap_or([[256, 1, 1], [16, 16, 1], [16, 4, 4]][dimensions - 1]);
         let range = std::array::from_fn(|dimension| if dimension < dimensions { 1 << (24 / dimensions) } else { 1 });
         let shape = match groups {
@@ -60,6 +56,22 @@ impl Specialization {
             _ => 0..=u64::MAX,
         }
     }
+}
+
+/// How many dimensions of its range a kernel asks about.
+pub fn dimensions(module: &Module, kernel: FunctionId) -> usize {
+    let asked = module.reachable_nodes(kernel).filter_map(|(function, node)| match node.op {
+        Op::Query(_) => function.as_constant(*node.args.first()?),
+        _ => None,
+    });
+    asked.max().map_or(1, |last| last.min(2) as usize + 1)
+}
+
+/// A kernel and what it calls as bottom IR, for any launch.
+pub fn to_scalars(program: &Module, kernel: FunctionId) -> Module {
+    let mut module = extract(program, kernel);
+    optimize_kernel(&mut module, &TargetDescription::SCALAR, &cruller_opt::Launch::ANY);
+    module
 }
 
 /// A kernel as code for a tile of its launch, before and after the back end.

@@ -67,6 +67,11 @@ impl Kernel {
         self.needs().private_memory
     }
 
+    /// How long its launches have spent on making the machine code that it keeps.
+    pub fn compile_time(&self) -> std::time::Duration {
+        self.cpu_variants.compile_time()
+    }
+
     /// Whether the parameter at `index` can take `argument`.
     pub fn check_argument(&self, index: usize, argument: &Argument) -> Result<()> {
         let parameter = self.signature().arguments.get(index).ok_or(Error::ArgumentCount)?;

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::{Duration, Instant};
 
 use cruller_kernel::cpu::{self, Executable, GroupUse, Interface, Isa, Specialization};
 use cruller_kernel::guarded;
@@ -25,6 +26,7 @@ pub struct Variant {
     specialization: Specialization,
     pub executable: Executable,
     pub interface: Interface,
+    compile_time: Duration,
 }
 
 #[derive(Default)]
@@ -37,6 +39,10 @@ pub struct Variants {
 impl Variants {
     pub fn group_use(kernel: &Kernel) -> GroupUse {
         *kernel.cpu_variants().group_use.get_or_init(|| GroupUse::of(kernel.module(), kernel.function()))
+    }
+
+    pub fn compile_time(&self) -> Duration {
+        self.made.lock().iter().map(|variant| variant.compile_time).sum()
     }
 
     /// Threads that want the same kernel's code wait for one of them to make it.
@@ -56,6 +62,7 @@ impl Variants {
 }
 
 fn make(kernel: &Kernel, specialization: &Specialization) -> Result<Variant> {
+    let start = Instant::now();
     let addresses = kernel.globals().addresses();
     let (code, interface) = guarded(|| {
         let compilation = cpu::compile(kernel.module(), kernel.function(), specialization, &|id| addresses[id]);
@@ -63,5 +70,5 @@ fn make(kernel: &Kernel, specialization: &Specialization) -> Result<Variant> {
     })
     .map_err(|error| Error::Launch(error.to_string().into()))?;
     let executable = Executable::new(&code).map_err(|error| Error::Launch(error.to_string().into()))?;
-    Ok(Variant { specialization: specialization.clone(), executable, interface })
+    Ok(Variant { specialization: specialization.clone(), executable, interface, compile_time: start.elapsed() })
 }
