@@ -177,6 +177,8 @@ fn low_power(it: &Instruction) -> Result {
     let is_direct =
         |it: &Operand| matches!(it.register, Register::General(_) | Register::Immediate(_) | Register::Null);
     require(it.operands().all(is_direct), "a 64-bit operation on an indirect or architecture register")?;
+    let has_rows = |region: Region| region.vertical == region.width * region.horizontal;
+    require(it.sources().iter().all(|source| has_rows(source.region)), "a 64-bit operation's rows must be adjacent")?;
     let step =
         |operand: &Operand| operand.region.stride(it.channels).map(|stride| usize::from(stride) * operand.ty.size());
     it.sources().iter().filter(|source| !source.region.is_scalar()).try_for_each(|source| {

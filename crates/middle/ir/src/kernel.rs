@@ -106,6 +106,16 @@ impl Query {
     }
 }
 
+keywords! {
+    /// The `native_` functions that GPUs have instructions for.
+    pub enum Native {
+        Exp2 = "exp2",
+        Log2 = "log2",
+        Sin = "sin",
+        Cos = "cos",
+    }
+}
+
 /// An image as a kernel sees it. Texel `(x, y, z)` is at `data + z * slice_pitch + y * row_pitch + x * texel size`,
 /// and the layer of any array, one-dimensional too, is its `z`. Unused extents are 1.
 #[repr(C)]

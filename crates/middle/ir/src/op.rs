@@ -7,7 +7,7 @@ use std::fmt;
 
 use declare::Immediate;
 
-use crate::kernel::{ImageField, Query};
+use crate::kernel::{ImageField, Native, Query};
 use crate::scalar::{Encode, fused, int_to_float};
 use crate::shader::{Intrinsic, TextureOp};
 use crate::{Flags, FunctionId, GlobalId, Label, List, Region, Scalar, Space, keywords};
@@ -207,6 +207,15 @@ ops! {
         SubgroupBallot "subgroup_ballot" [CONVERGENT];
         /// `[image]` A field of the descriptor that a kernel's image points to.
         Image(ImageField) "image" [];
+        /// `[image, i32 x, y, z]` The bits of one component of a texel's colour, as an `i32`. This op and the next three
+        /// appear only where a target has put them in place of the library's code.
+        TexelLoad(u32) "texel_load" [READS];
+        /// `[image, i32 sampler, f32 u, v, w]` The same, filtered, from an image that the kernel does not write.
+        TexelSample(u32) "texel_sample" [];
+        /// `[image, i32 x, y, z, i32 red, green, blue, alpha]`
+        TexelStore "texel_store" [WRITES];
+        /// `[f32]` As accurate as the target's instruction.
+        Native(Native) "native" [];
         /// `[format, arguments..]` Gives an `i32`: 0, or -1 if the buffer is full.
         Printf "printf" [READS WRITES];
         /// A global pointer to the buffer that lowered `Printf`s fill.

@@ -4,7 +4,7 @@ use std::env;
 use std::sync::LazyLock;
 
 use crate::launch::Launch;
-use crate::{Result, cpu, reference};
+use crate::{Result, cpu, gen9, reference};
 
 /// Something that runs kernels.
 pub struct Device {
@@ -39,8 +39,9 @@ pub(crate) trait Backend: Sync {
     fn launch(&self, launch: &Launch) -> Result<()>;
 }
 
-static DEVICES: [Device; 2] = [
+static DEVICES: [Device; 3] = [
     Device { id: "cpu", is_real: true, backend: &cpu::Cpu },
+    Device { id: "gen9-sim", is_real: false, backend: &gen9::Simulated },
     Device { id: "reference", is_real: false, backend: &reference::Reference },
 ];
 
@@ -67,7 +68,7 @@ impl Device {
         DEVICES.iter().find(|device| device.id == id)
     }
 
-    /// `cpu` or `reference`.
+    /// `cpu`, `gen9-sim` or `reference`.
     pub fn id(&self) -> &'static str {
         self.id
     }

@@ -33,7 +33,7 @@ pub enum Error {
     LocalMemoryExceeded,
     /// The device could not start a kernel. Holds the reason.
     Launch(Box<str>),
-    /// The reference device stopped a kernel. Holds the cause, the source line and the work-item.
+    /// A device that checks accesses stopped a kernel. Holds the cause and the place.
     Fault(Box<str>),
 }
 

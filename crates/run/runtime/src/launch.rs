@@ -85,6 +85,13 @@ impl NdRange {
     pub fn with_offset(self, offset: &[usize]) -> NdRange {
         NdRange { offset: padded(offset, 0), ..self }
     }
+
+    /// The size of a group, for a device that has no reason to prefer any.
+    pub(crate) fn local_or_row(&self) -> [usize; 3] {
+        const LONGEST: usize = 64;
+        self.local
+            .unwrap_or_else(|| [(1..=LONGEST).rfind(|&width| self.global[0].is_multiple_of(width)).unwrap_or(1), 1, 1])
+    }
 }
 
 fn padded(values: &[usize], rest: usize) -> [usize; 3] {

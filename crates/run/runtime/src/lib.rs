@@ -26,6 +26,7 @@ mod cpu;
 mod device;
 mod error;
 mod event;
+mod gen9;
 mod globals;
 mod hooks;
 mod kernel;

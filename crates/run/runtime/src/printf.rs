@@ -47,6 +47,17 @@ impl PrintfBuffer {
     }
 }
 
+/// Puts records in a buffer, for a device whose kernels do not write them there. Those that do not fit are lost.
+///
+/// # Safety
+/// `buffer` is the address of a [`PrintfBuffer`] that nothing else is using.
+pub(crate) unsafe fn fill(buffer: usize, records: &[u64]) {
+    // SAFETY: the caller promises that the buffer is there.
+    let words = unsafe { slice::from_raw_parts_mut(ptr::with_exposed_provenance_mut(buffer), WORDS) };
+    words[USED] = records.len() as u64;
+    words[HEADER..].iter_mut().zip(records).for_each(|(word, &bits)| *word = bits);
+}
+
 /// `%[flags][width][.precision][vN][length]letter`. An argument's tag tells its lanes, so `vN` is not kept.
 struct Conversion<'a> {
     /// The flags, width and precision.

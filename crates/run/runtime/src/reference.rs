@@ -10,10 +10,8 @@ use parking_lot::Mutex;
 use crate::cpu::{self, Pool};
 use crate::device::Backend;
 use crate::launch::{Launch, Resolved};
-use crate::{Error, NdRange, Result};
+use crate::{Error, Result};
 
-/// The most work-items in a group whose size is left to the device.
-const CHOSEN_GROUP_SIZE: usize = 64;
 /// The fewest work-items worth setting up a machine for.
 const ITEMS_PER_MACHINE: usize = 1024;
 
@@ -39,7 +37,7 @@ impl Backend for Reference {
         let flatten = || Ok(interpret::Program::new(module, &module[launch.kernel.function()]));
         let program = cruller_kernel::guarded(flatten)?.map_err(failed)?;
 
-        let local = launch.range.local.unwrap_or_else(|| choose_group(launch.range));
+        let local = launch.range.local_or_row();
         let range = interpret::Range {
             dimensions: launch.range.dimensions as u32,
             offset: launch.range.offset.map(|it| it as u64),
@@ -67,10 +65,6 @@ impl Backend for Reference {
         });
         first_fault.into_inner().map_or(Ok(()), |(_, fault)| Err(failed(fault)))
     }
-}
-
-fn choose_group(range: &NdRange) -> [usize; 3] {
-    [(1..=CHOSEN_GROUP_SIZE).rfind(|&width| range.global[0].is_multiple_of(width)).unwrap_or(1), 1, 1]
 }
 
 /// Shows the machine all the memory that the kernel may reach, and gives the arguments.

@@ -145,6 +145,7 @@ readable! {
     crate::Space: crate::Space::from_name;
     crate::kernel::Query: crate::kernel::Query::from_name;
     crate::kernel::ImageField: crate::kernel::ImageField::from_name;
+    crate::kernel::Native: crate::kernel::Native::from_name;
     crate::shader::Intrinsic: crate::shader::Intrinsic::from_name;
     crate::shader::TextureOp: crate::shader::TextureOp::from_name;
     // These have a syntax of their own, since they mean something only inside one function or module.

@@ -97,6 +97,10 @@ pub(super) fn holds(module: &Module, function: &Function, node: &Node) -> bool {
         (Op::Query(query), [] | [Type::I32]) => ty == Type::I64 && query.has_dimension() != args.is_empty(),
         (Op::SubgroupShuffle, &[value @ Number(..), Type::I32]) => value == ty,
         (Op::Image(field), [Ptr(_)]) => ty == field.layout().1,
+        (Op::TexelLoad(0..4), [Ptr(_), Type::I32, Type::I32, Type::I32])
+        | (Op::TexelSample(0..4), [Ptr(_), Type::I32, Type::F32, Type::F32, Type::F32]) => ty == Type::I32,
+        (Op::TexelStore, [Ptr(_), words @ ..]) => words == [Type::I32; 7] && ty == Void,
+        (Op::Native(_), [Type::F32]) => ty == Type::F32,
         (Op::PrintfBuffer, []) => ty == Ptr(Space::Global),
 
         (Op::Intrinsic(intrinsic), _) => intrinsic.accepts(&args, ty),

@@ -1,0 +1,78 @@
+//! Replaces functions of the builtin library with what the hardware has.
+//!
+//! The library reaches an image's texels through a pointer, but on a GPU their arrangement in memory is the driver's
+//! secret. Three functions are behind every access, and here each becomes a message.
+
+use cruller_ir::kernel::Native;
+use cruller_ir::{Builder, Exit, Function, Inline, Module, Op, Scalar, Type, Value, Values};
+
+/// Moves a texel's number inside the texel, without moving a layer's number to the next layer.
+const INTO_TEXEL: f64 = 0.25;
+
+/// Also has every function inlined, since there are no calls.
+pub(crate) fn use_hardware(module: &mut Module) {
+    for function in module.functions.values_mut() {
+        if let Some(replacement) = replacement(function) {
+            *function = replacement;
+        }
+        function.inline = Inline::Always;
+    }
+}
+
+fn replacement(function: &Function) -> Option<Function> {
+    let (name, instance) = function.name.strip_prefix("__")?.rsplit_once('_')?;
+    instance.parse::<u32>().ok()?;
+    let native = name.strip_prefix("native_").and_then(Native::from_name).filter(|_| function.result == Type::F32);
+    let access = name.strip_suffix('4').and_then(|name| name.split_once('_')).map_or(name, |(access, _)| access);
+    let start = || Builder::new(function.declaration());
+    let (b, result) = match (native, access, function.params().len()) {
+        (Some(native), _, 1) => {
+            let mut b = start();
+            let x = b.params()[0];
+            let result = b.unary(Op::Native(native), x);
+            (b, Some(result))
+        }
+        (_, "read", 2) => read(start(), Op::TexelLoad, 1),
+        (_, "sample", 3) => read(start(), Op::TexelSample, 2),
+        (_, "write", 3) => {
+            let mut b = start();
+            let &[image, place, colour] = b.params() else { return None };
+            let colour = bitcast(&mut b, colour, Type::I32.with_lanes(4));
+            let args = [&[image][..], &lanes(&mut b, place, 3), &lanes(&mut b, colour, 4)].concat();
+            b.emit(Op::TexelStore, Type::Void, &args);
+            (b, None)
+        }
+        _ => return None,
+    };
+    Some(b.finish(Exit::returning(result.as_slice())))
+}
+
+/// The coordinates are the parameter at `place`, and the last.
+fn read(mut b: Builder, op: fn(u32) -> Op, place: usize) -> (Builder, Option<Value>) {
+    let mut args = Values::from_slice(&b.params()[..place]);
+    let mut coordinates = b.params()[place];
+    if op(0) == Op::TexelSample(0) && b.ty(coordinates).is_int() {
+        let ty = b.ty(coordinates).with_scalar(Scalar::F32);
+        let (corner, step) = (b.emit(Op::SToF, ty, &[coordinates]), b.float(ty, INTO_TEXEL));
+        coordinates = b.binary(Op::FAdd, corner, step);
+    }
+    args.extend(lanes(&mut b, coordinates, 3));
+    let components = [0, 1, 2, 3].map(|component| b.emit(op(component), Type::I32, &args));
+    let (colour, ty) = (b.emit(Op::Construct, Type::I32.with_lanes(4), &components), b.result);
+    let colour = bitcast(&mut b, colour, ty);
+    (b, Some(colour))
+}
+
+/// The last lane is repeated, so that the layer of a one-dimensional array is its `z` too.
+fn lanes(b: &mut Builder, vector: Value, count: u8) -> Values {
+    let ty = b.ty(vector);
+    let lane = |lane: u8| match ty.lanes() {
+        1 => vector,
+        lanes => b.emit(Op::Extract(lane.min(lanes - 1).into()), ty.with_lanes(1), &[vector]),
+    };
+    (0..count).map(lane).collect()
+}
+
+fn bitcast(b: &mut Builder, value: Value, ty: Type) -> Value {
+    if b.ty(value) == ty { value } else { b.emit(Op::Bitcast, ty, &[value]) }
+}
