@@ -84,7 +84,8 @@ impl Set {
             let distance = displacement(function, member).wrapping_sub(access.displacement);
             distance != 0 && distance % size == 0 && distance.unsigned_abs() < (width * size) as u64
         };
-        let fits = key(&self.first) == key(access) && self.members.iter().all(is_near);
+        let fits =
+            access.space != Space::Private && key(&self.first) == key(access) && self.members.iter().all(is_near);
         if fits {
             self.members.push(value);
         }

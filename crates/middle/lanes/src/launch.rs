@@ -90,6 +90,11 @@ impl Shape {
         Self::new(width, Tiling::Items { magnitudes: layout.extents(range).map(magnitude) }, layout, group_size)
     }
 
+    /// Whether masks have registers of their own, and masked accesses are as fast as others.
+    pub(crate) fn has_cheap_masks(&self) -> bool {
+        self.width >= 16
+    }
+
     /// The positions on each axis of a group, or at least those of the range.
     pub(crate) fn extents(&self) -> [u64; 3] {
         match self.tiling {

@@ -21,6 +21,7 @@ mod routine;
 mod rows;
 mod segment;
 mod split;
+mod steady;
 mod stride;
 mod variance;
 mod widen;
@@ -39,8 +40,8 @@ use plan::Planner;
 use routine::{Callees, Routine, Scratch};
 use segment::Segment;
 
-/// How far past the end of either scratch memory the code may read.
-pub const SCRATCH_PADDING: u64 = 128;
+/// How far outside either scratch memory the code may read, and write back what it read.
+pub const SCRATCH_PADDING: u64 = 2048;
 
 /// The code for a tile.
 ///

@@ -13,12 +13,15 @@ mod ids;
 mod induction;
 mod private;
 
+use std::ops::Range;
+
 use cruller_ir::kernel::ArgumentKind;
 use cruller_ir::{
     EntityRef, Exit, Flags, Function, FunctionId, Global, GlobalId, Label, Module, Op, Properties, Region,
     SecondaryMap, Space, Target, Type, Value, Values,
 };
 use cruller_opt::{Simplifier, Style, remove_dead_code};
+use rustc_hash::FxHashMap;
 
 use crate::routine::{Callees, Fact, Facts, Routine, Scratch};
 use crate::{Axes, Input, Shape, Variance};
@@ -68,13 +71,14 @@ impl Program<'_> {
             body: b.add_label(),
             b,
             facts: Facts::default(),
+            private_rows: FxHashMap::default(),
             values,
             labels: vec![Label::new(0); source.controls.len()],
         };
         let results = lowering.lower_body();
         let mut function = lowering.b.finish(Exit::returning(&results));
         remove_dead_code(&mut function);
-        Routine { function, facts: lowering.facts, labels: lowering.labels }
+        Routine { function, facts: lowering.facts, private_rows: lowering.private_rows, labels: lowering.labels }
     }
 }
 
@@ -86,6 +90,7 @@ struct Lowering<'a, 'p> {
     granules: private::Granules,
     b: Simplifier,
     facts: Facts,
+    private_rows: FxHashMap<Value, Range<i64>>,
     /// The block that a return leaves.
     body: Label,
     values: Vec<Option<Value>>,

@@ -16,13 +16,13 @@ use crate::{Block, Shape, Tiling, Variance};
 use profile::{Profile, Stretch};
 
 /// The most vector instructions that one segment becomes by running several vectors.
-const SIZE_LIMIT: f32 = 2400.0;
+const SIZE_LIMIT: f32 = 3000.0;
 /// The most private memory of a block, so that it stays in the first cache.
 const PRIVATE_LIMIT: u64 = 16 << 10;
 /// What a doubling of the block must gain.
 const LEAST_GAIN: f32 = 0.07;
 /// How many instructions the processor holds back while they wait for their operands.
-const WINDOW: f32 = 48.0;
+const WINDOW: f32 = 32.0;
 
 pub(crate) struct Planner<'a> {
     routine: &'a Routine,
@@ -44,7 +44,7 @@ impl<'a> Planner<'a> {
         extents: [u64; 3],
         frame_bytes: u64,
     ) -> Self {
-        let strides = [0, 1].map(|axis| Strides::across(routine, variance, axis, true));
+        let strides = [0, 1].map(|axis| Strides::new(routine, variance, axis, true));
         Self { routine, variance, shape, fields, strides, extents, frame_bytes }
     }
 
@@ -92,7 +92,10 @@ impl<'a> Planner<'a> {
         let overlap = |size: f32| stretch.longest_path * size / (size + WINDOW);
         if block.lanes == 1 {
             let size = stretch.size.for_block(block);
-            return stretch.scalar_trips * stretch.scalar_cycles.max(stretch.recurrence).max(overlap(size) / 2.0);
+            return stretch.scalar_trips
+                * stretch
+                    .scalar_cycles
+                    .hypot(stretch.recurrence.max(stretch.longest_path * size / (size + 2.0 * WINDOW)));
         }
         let (size, doublings) = (stretch.size.for_block(block), block.vectors().ilog2() as f32);
         let registers = 2.0 * self.shape.width as f32 - 1.0;
@@ -101,7 +104,7 @@ impl<'a> Planner<'a> {
         let busy = stretch.cycles.for_block(block) + columns + costs::SPILL * spilled * size;
         // The more items there are, the more likely it is that one of them needs another trip, or a rare branch.
         let idling = (1.0 + 0.1 * doublings).powi(stretch.divergence.min(3).into());
-        stretch.trips * idling * busy.max(stretch.recurrence).max(overlap(size))
+        stretch.trips * idling * busy.hypot(stretch.recurrence.max(overlap(size)))
     }
 }
 

@@ -1,6 +1,9 @@
 //! The form in which the passes of this crate hand a kernel to each other.
 
+use std::ops::Range;
+
 use cruller_ir::{Function, FunctionId, Label, Op, SecondaryMap, Space, Type, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{Axes, Input, Variance};
@@ -39,6 +42,8 @@ impl Fact {
 pub(crate) struct Routine {
     pub function: Function,
     pub facts: Facts,
+    /// For an access to a private array of whole granules: the rows that its index may name.
+    pub private_rows: FxHashMap<Value, Range<i64>>,
     /// For each label of the source, its own.
     pub labels: Vec<Label>,
 }

@@ -9,6 +9,8 @@ use crate::{Block, Variance};
 pub(crate) struct Segment {
     pub label: Label,
     pub block: Block,
+    /// How many operands its nodes have, which is about twice their number.
+    pub size: usize,
     /// The varying nodes of the spine that it uses, in order.
     pub recomputed: Vec<Value>,
     /// Conditions that most items agree on, such as bounds checks. A block for which they hold needs no masks.
@@ -51,6 +53,7 @@ impl Segment {
         Self {
             label,
             block,
+            size: used.len(),
             recomputed: survey.closure(used, |value| !survey.inside.contains(value) && !variance.is_uniform(value)),
             guard_nodes: survey.closure(conditions, |value| survey.inside.contains(value)),
             limit: survey.limit(routine, label),

@@ -21,6 +21,9 @@ mod mask;
 mod memory;
 mod permute;
 mod route;
+mod table;
+
+use std::cell::OnceCell;
 
 use cruller_ir::{EntityRef, Function, Module, Op, Properties, Scalar, Scope, Space, Type, Value, Values};
 use cruller_opt::{Simplifier, Style};
@@ -29,6 +32,7 @@ use smallvec::SmallVec;
 use crate::fields::Fields;
 use crate::routine::{Callees, Routine};
 use crate::segment::Segment;
+use crate::stride::Strides;
 use crate::{Block, Remark, Report, Shape, Variance};
 use form::Form;
 pub(crate) use items::widen_kernel;
@@ -65,6 +69,8 @@ struct Widener<'a, 'p> {
     variance: &'p Variance,
     fields: &'p Fields,
     segments: &'p [Segment],
+    /// Along the first axis, for the few functions that need them.
+    strides: OnceCell<Strides>,
     b: Simplifier,
     block: Block,
     held: Vec<Held>,
@@ -96,6 +102,7 @@ impl<'a, 'p> Widener<'a, 'p> {
             source,
             variance,
             segments: &[],
+            strides: OnceCell::new(),
             b,
             block: Block::SCALAR,
             held: vec![Held::Nowhere; source.nodes.len()],

@@ -7,6 +7,9 @@
 //! | `print=PASS` | prints each function that the pass has changed; `print=all` does so for every pass |
 //! | `skip=PASS` | leaves out a pass that only optimises |
 //! | `block=2x4`, `block=scalar` | runs items on the CPU in this many rows and columns of vectors, or in none |
+//! | `hot` | gives small launches the code of large ones at once |
+//! | `explain` | prints what became of each kernel that is compiled for the CPU |
+//! | `dump=FILE` | writes the machine code of the last one |
 //! | `time` | prints how long each pass takes |
 //! | `verify` | verifies in a release build too |
 

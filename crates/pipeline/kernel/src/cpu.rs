@@ -74,6 +74,11 @@ pub fn to_scalars(program: &Module, kernel: FunctionId) -> Module {
     module
 }
 
+/// Whether `CRULLER_DEBUG` asks that even small launches get the best code, so that tests reach it.
+pub fn is_always_hot() -> bool {
+    runner::is_set("hot") || runner::setting("block").is_some()
+}
+
 /// A kernel as code for a tile of its launch, before and after the back end.
 pub struct Compilation {
     pub vectorized: Vectorized,
@@ -89,6 +94,12 @@ pub fn compile(
 ) -> Compilation {
     let vectorized = to_vectors(program, kernel, specialization, addresses);
     let code = runner::timed("x86", || cruller_x86::compile(&vectorized.module, vectorized.entry, specialization.isa));
+    if runner::is_set("explain") {
+        eprintln!("{:?}", vectorized.interface.report);
+    }
+    if let Some(Err(error)) = runner::setting("dump").map(|path| std::fs::write(path, code.bytes())) {
+        eprintln!("cannot dump the machine code: {error}");
+    }
     Compilation { vectorized, code }
 }
 

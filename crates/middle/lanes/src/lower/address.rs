@@ -33,7 +33,9 @@ impl Lowering<'_, '_> {
         let address = self.value(pointer);
         match self.source.ty(pointer) {
             Type::Ptr(Space::Private) => {
-                self.private_access(address, self.granules.of(self.source, pointer), align, ty, stored)
+                let access = self.private_access(address, self.granules.of(self.source, pointer), align, ty, stored);
+                self.note_rows(access, pointer);
+                access
             }
             Type::Ptr(Space::Generic) => self.generic_access(address, align, ty, stored),
             _ => self.flat_access(address, ty, stored),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use crate::Input;
-use crate::routine::Fact;
+use crate::routine::{Access, Fact};
 
 /// No address that the processor accepts has this bit.
 const PRIVATE_TAG: u64 = 1 << 62;
@@ -61,6 +61,16 @@ impl Lowering<'_, '_> {
     pub(super) fn alloca(&mut self, size: u32, align: u32) -> Value {
         let offset = self.program.scratch.reserve_private(size.into(), align.max(8));
         self.b.constant(Type::Ptr(Space::Private), PRIVATE_TAG + offset)
+    }
+
+    /// Notes which rows an access can reach through a pointer of the source, if it is to a whole granule of an alloca.
+    pub(super) fn note_rows(&mut self, access: Value, pointer: Value) {
+        let object = root(self.source, pointer);
+        let (Op::Alloca(size, _), Some(parts)) = (self.source[object].op, Access::of(&self.b, access)) else { return };
+        let (start, granule) = (self.value(object), i64::from(parts.scale));
+        let start = self.b.as_constant(start).map_or(0, |start| start - PRIVATE_TAG) as i64;
+        let first = start / granule - parts.displacement / (granule * i64::from(self.program.shape.width));
+        self.private_rows.insert(access, first..first + i64::from(size) / granule);
     }
 
     pub(super) fn in_space(&mut self, pointer: Value, space: Space) -> Value {

@@ -5,7 +5,7 @@ use cruller_ir::{Op, Type};
 use crate::Block;
 
 /// What an instruction costs more if its operands live on the stack.
-pub const SPILL: f32 = 0.8;
+pub const SPILL: f32 = 0.6;
 /// A scalar instruction.
 pub const SCALAR: f32 = 0.3;
 /// The trips that a loop is taken to make, and how many more a vector makes when its items leave at different times.
@@ -15,6 +15,8 @@ pub const DIVERGENT_TRIPS: f32 = 2.0;
 pub const BRANCH: f32 = 2.0;
 /// Each byte of a buffer that an item touches outside any loop, which is likely to come from far away.
 pub const STREAMED_BYTE: f32 = 0.1;
+/// Each run of consecutive elements that a loop reads from a new, distant place.
+pub const JUMP: f32 = 8.0;
 /// Each lane of a gather, a scatter, and an atomic.
 pub const GATHERED_LANE: f32 = 1.5;
 pub const SCATTERED_LANE: f32 = 2.5;

@@ -4,6 +4,8 @@ use cruller_ir::{EntityRef, Label, Op, Region, Space, Target, Value};
 
 use super::{Planner, costs, may_wait};
 use crate::routine::Access;
+use crate::steady::SteadyExit;
+use crate::stride::along_loop;
 use crate::{Axes, Block};
 
 /// An amount of work or of registers, by how often a block needs it.
@@ -78,6 +80,7 @@ struct Timing {
 
 struct Open {
     id: u32,
+    region: Region,
     is_loop: bool,
     stretch: Stretch,
     position: u32,
@@ -107,10 +110,15 @@ impl Profiler<'_> {
         let body = &self.planner.routine.function[region];
         self.count += 1;
         let odds = Odds { vector: 1.0, scalar: 1.0, divergence: stretch.divergence };
-        let mut open = Open { id: self.count, is_loop, stretch, position: 0, lifetimes: Vec::new(), inner: Vec::new() };
+        let mut open =
+            Open { id: self.count, region, is_loop, stretch, position: 0, lifetimes: Vec::new(), inner: Vec::new() };
         open.stretch.cycles.add(Axes::empty(), 2.0 * costs::SCALAR);
         open.stretch.scalar_cycles = 2.0 * costs::SCALAR;
-        body.params.iter().for_each(|&param| self.define(&mut open, param, 0.0, Some(0.0)));
+        for &param in &body.params {
+            // A counter does not wait for what the loop computes.
+            let is_counter = self.planner.variance.is_uniform(param) && self.is_regular(param);
+            self.define(&mut open, param, 0.0, (!is_counter).then_some(0.0));
+        }
         self.visit(&mut open, region, odds);
         if body.exit.target == Target::Yield {
             let paths = body.exit.values.iter().filter_map(|value| self.timings[value.index()].after_params);
@@ -172,7 +180,10 @@ impl Profiler<'_> {
 
     fn visit_construct(&mut self, open: &mut Open, value: Value, label: Label, mut odds: Odds) {
         let (function, variance) = (&self.planner.routine.function, self.planner.variance);
-        let (axes, regions) = (variance.divergence(label), &function[label].regions);
+        let regions = &function[label].regions;
+        let is_steady = matches!(function[value].op, Op::Loop(_))
+            && SteadyExit::of(function, &self.planner.strides[0], label).is_some();
+        let axes = if is_steady { Axes::empty() } else { variance.divergence(label) };
         if !axes.is_empty() {
             // The mask, and the results that wait for the other items.
             let (results, Stretch { cycles, size, .. }) = (function[label].results.len() as f32, &mut open.stretch);
@@ -238,9 +249,14 @@ impl Profiler<'_> {
                     open.stretch.columns += odds.vector
                 }
                 Some(elements) => busy = (2.0 * elements as f32 / fields).min(irregular),
-                None => (busy, latency) = (irregular, latency + 16.0),
+                None => (busy, latency) = (irregular, latency + 6.0),
             }
-            if !open.is_loop && !axes.is_empty() && !matches!(access.space, Space::Local | Space::Private) {
+            let is_buffer = !axes.is_empty() && !matches!(access.space, Space::Local | Space::Private);
+            let jumps = || along_loop(function, open.region, &access).is_none_or(|step| step.abs() > 128);
+            if is_buffer && open.is_loop && across.is_some_and(|stride| stride != 0) && jumps() {
+                open.stretch.cycles.add(axes - Axes::X, odds.vector * costs::JUMP / fields);
+                scalar += costs::JUMP / fields;
+            } else if is_buffer && !open.is_loop {
                 let far = costs::STREAMED_BYTE * size as f32;
                 (busy, scalar) = (busy.max(far * width), scalar.max(far));
             }
@@ -268,7 +284,10 @@ impl Profiler<'_> {
         for &(value, start, end) in &open.lifetimes {
             let (ty, axes) = (function.ty(value), variance.of(value));
             // What is the same along a row is broadcast when it is needed, and masks may have registers of their own.
-            if axes.contains(Axes::X) && !self.is_regular(value) && !(ty.is_bool() && self.planner.shape.width == 16) {
+            if axes.contains(Axes::X)
+                && !self.is_regular(value)
+                && !(ty.is_bool() && self.planner.shape.has_cheap_masks())
+            {
                 let registers = if ty.bytes() == 8 { 2.0 } else { 1.0 };
                 changes[start as usize].add(axes, registers);
                 changes[end.min(open.position + 1) as usize].add(axes, -registers);

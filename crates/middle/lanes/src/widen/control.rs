@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Vectors, Widener};
 use crate::Remark;
+use crate::steady::SteadyExit;
+use crate::stride::Strides;
 
 /// Running this many vector instructions for no item is cheaper than a test and a branch that may be mispredicted.
 const SHORT_RUN: usize = 32;
@@ -152,6 +154,9 @@ impl Widener<'_, '_> {
         let (location, region) = (self.b.location, self.source[label].regions[0]);
         let source = &self.source[region];
         let mut args = self.flatten(initial, &source.params);
+        if let Some(exit) = self.steady_exit(label) {
+            args = self.widen_steady_trips(region, exit, &args);
+        }
         self.enter(label);
         // The parts of the state that a trip can change.
         let targets = self.variance.escapes(label).iter().chain([&label]);
@@ -174,6 +179,35 @@ impl Widener<'_, '_> {
         self.b.close(Exit::unreachable());
         self.b.location = location;
         self.finish(label, Op::Loop, &args, &[body])
+    }
+
+    fn steady_exit(&self, label: Label) -> Option<SteadyExit> {
+        if !self.is_divergent(label) || !self.all_are_running() || self.program.shape.is_brief {
+            return None;
+        }
+        let strides = self.strides.get_or_init(|| Strides::new(self.routine, self.variance, 0, false));
+        SteadyExit::of(self.source, strides, label)
+    }
+
+    /// A loop for the trips that every item makes. Gives the parameters of the first other trip.
+    fn widen_steady_trips(&mut self, region: Region, exit: SteadyExit, initial: &[Value]) -> Vec<Value> {
+        let (source, label) = (&self.source[region], self.b.add_label());
+        let types: Vec<Type> = initial.iter().map(|&arg| self.b.ty(arg)).collect();
+        let body = self.b.open_loop(&types);
+        let params = self.b[body].params.clone();
+        self.receive(&source.params, &params);
+        source.nodes[..exit.position].iter().for_each(|&value| self.widen_node(value));
+        let all_stay = self.holds_for_all(exit.condition, exit.stays);
+        let some_leave = self.b.unary(Op::Not, all_stay);
+        self.b.exit_if(some_leave, Exit::breaking(label, &params));
+        self.assumed.push((exit.condition, exit.stays));
+        if self.widen_region(region) {
+            let next = self.flatten(&source.exit.values, &source.params);
+            self.b.exit(Exit::yielding(&next));
+        }
+        self.assumed.pop();
+        self.b.close(Exit::unreachable());
+        self.b.add_loop(label, initial, body, &types).into_vec()
     }
 
     /// Widens an arm as part of the open region.

@@ -249,6 +249,33 @@ impl Widener<'_, '_> {
         (!is_hopeless).then_some(Form { bases, classes: classes.of_item, offsets, guard, depth: 0 })
     }
 
+    /// Tests a comparison of a run with a bound at the two ends of the run.
+    pub(super) fn holds_at_ends(&mut self, condition: Value, holds: bool) -> Option<Value> {
+        let (op, &[left, right]) = (self.source[condition].op, &self.source[condition].args[..]) else { return None };
+        let is_apart = op == if holds { Op::INe } else { Op::IEq };
+        if !(is_apart || matches!(op, Op::SLt | Op::SLe | Op::ULt | Op::ULe)) || self.source.ty(left).bytes() < 4 {
+            return None;
+        }
+        let (left, right) = (self.form(left)?, self.form(right)?);
+        let is_left = right.offsets.is_none();
+        let (form, bound) = if is_left { (&left, &right) } else { (&right, &left) };
+        let test = |b: &mut Simplifier, run: Run, bound: Value| {
+            if is_apart {
+                let (distance, span) = (b.binary(Op::ISub, bound, run.first), b.ty(bound));
+                let span = b.constant(span, run.span);
+                return (bound, b.compare(Op::ULt, span, distance));
+            }
+            let nearest = if is_left == holds { run.last } else { run.first };
+            let outcome = if is_left { b.compare(op, nearest, bound) } else { b.compare(op, bound, nearest) };
+            let is_as_wanted = if holds { outcome } else { b.unary(Op::Not, outcome) };
+            let is_ordered = run.is_ordered(b, matches!(op, Op::SLt | Op::SLe));
+            (bound, b.binary(Op::And, is_as_wanted, is_ordered))
+        };
+        let tested = bound.offsets.is_none().then(|| self.guess_runs(form, bound, Offsets::Lost, test))??;
+        let guard = self.both(left.guard, right.guard);
+        Some(self.both(guard, tested.guard).unwrap_or_else(|| self.b.constant(Type::BOOL, 1)))
+    }
+
     /// Guesses that all items select the same side: either one if they have the same offsets, or else the one that
     /// has any, as in `i > 0 ? i - 1 : 0`.
     fn guess_select(&mut self, condition: Value, a: &Form, b: &Form) -> Option<Form> {

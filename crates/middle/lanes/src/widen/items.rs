@@ -188,7 +188,7 @@ impl Widener<'_, '_> {
     /// `end` is where the work on the first axis ends.
     fn run_block(&mut self, loops: Loops, segment: &Segment, corner: [Value; 3], end: Value) {
         let (block, single) = (segment.block, Block::single(segment.block.lanes));
-        if block == single && (block.lanes == 1 || self.program.shape.streamed == 0) {
+        if block == single && !self.is_worth_two_versions(segment) {
             return self.run_vector(loops, segment, corner);
         }
         self.place(loops, segment, block, corner);
@@ -216,6 +216,12 @@ impl Widener<'_, '_> {
             });
         };
         self.choose(is_whole, run_whole, run_parts);
+    }
+
+    /// Whether one vector should have a version without masks, as larger blocks do.
+    fn is_worth_two_versions(&self, segment: &Segment) -> bool {
+        let shape = self.program.shape;
+        segment.block.lanes > 1 && !shape.is_brief && segment.size <= if shape.has_cheap_masks() { 100 } else { 1000 }
     }
 
     /// [`Self::repeat`], for at most `trips` trips.

@@ -74,13 +74,16 @@ impl Widener<'_, '_> {
         if self.b.ty(masks[0]).is_vector() { self.b.emit(op, Type::BOOL, &masks) } else { masks[0] }
     }
 
-    /// Whether a condition of the source has this value for every item of the block, running or not.
+    /// Whether a condition of the source is sure to have this value for every item of the block, running or not.
     pub(super) fn holds_for_all(&mut self, condition: Value, holds: bool) -> Value {
         let node = &self.source[condition];
         let by_class = self.form(condition).filter(|form| form.offsets.is_none() && form.guard.is_none());
         if by_class.is_none() && node.op == (if holds { Op::And } else { Op::Or }) {
             let (a, b) = (self.holds_for_all(node.args[0], holds), self.holds_for_all(node.args[1], holds));
             return self.b.binary(Op::And, a, b);
+        }
+        if let (None, Some(at_ends)) = (&by_class, self.holds_at_ends(condition, holds)) {
+            return at_ends;
         }
         let masks = by_class.map_or_else(|| self.vectors(condition), |form| Vectors::from_slice(&form.bases));
         if holds {

@@ -1,12 +1,12 @@
 //! Widens loads and stores: as whole vectors where the addresses allow, and as gathers and scatters where not.
 
-use cruller_ir::{Exit, Flags, Op, Scalar, Type, Value, Values};
+use cruller_ir::{Exit, Flags, Op, Scalar, Space, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::form::Form;
 use super::{Held, Vectors, Widener, machine_type};
 use crate::routine::{Access, Fact};
-use crate::{Input, Remark};
+use crate::{Input, Remark, SCRATCH_PADDING};
 
 /// Offsets of an index up to this size leave its base as far from wrapping as the index itself.
 const OFFSET_LIMIT: u64 = 1 << 20;
@@ -35,6 +35,14 @@ impl Widener<'_, '_> {
             return self.access_directly(value, &access, form, stride);
         }
         let members = self.fields.of(value);
+        let is_lone = members.len() == 1 && addresses.is_none();
+        let in_table =
+            is_lone.then(|| self.access_by_selects(value, &access).or_else(|| self.look_up(&access))).flatten();
+        if let Some(loaded) = in_table {
+            return if access.stored.is_none() {
+                self.hold_vectors(value, &loaded)
+            };
+        }
         if access.stored.is_some() && members.last() != Some(&value) {
             return;
         }
@@ -151,6 +159,7 @@ impl Widener<'_, '_> {
         let pointers: Vectors = firsts.map(pointer).collect();
         let (ty, align) = (machine_type(access.ty), access.ty.bytes());
         let is_shared = pointers.iter().all(|&pointer| pointer == pointers[0]) && !self.flow.may_be_idle;
+        let is_padded = stride == Stride::Element && self.is_padded(access, addresses);
         match (access.stored, stride) {
             (None, Stride::Zero) => self.load_each(&pointers, |this, vector, mask| {
                 if is_shared || this.is_full(mask) {
@@ -161,7 +170,7 @@ impl Widener<'_, '_> {
                 this.b.load(ty, pointer, align)
             }),
             (None, _) => self.load_each(&pointers, |this, vector, mask| match this.vector_type(ty) {
-                ty if this.is_full(mask) => this.b.load(ty, pointers[vector], align),
+                ty if is_padded || this.is_full(mask) => this.b.load(ty, pointers[vector], align),
                 ty => this.b.emit(Op::MaskedLoad, ty, &[pointers[vector], mask]),
             }),
             (Some(stored), Stride::Zero) => {
@@ -173,11 +182,36 @@ impl Widener<'_, '_> {
             }
             (Some(stored), _) => {
                 for ((pointer, vector), mask) in pointers.into_iter().zip(self.vectors(stored)).zip(self.mask()) {
-                    self.store_vector(access, pointer, vector, mask);
+                    if is_padded && !self.is_full(mask) {
+                        let ty = self.b.ty(vector);
+                        let old = self.b.load(ty, pointer, align);
+                        let new = self.b.select(mask, vector, old);
+                        self.b.store(pointer, new, align);
+                    } else {
+                        self.store_vector(access, pointer, vector, mask);
+                    }
                 }
                 Vectors::new()
             }
         }
+    }
+
+    /// Whether to access whole vectors whatever the mask. That is safe in scratch memory, which no other thread
+    /// touches, at any address near one that some item wants.
+    fn is_padded(&self, access: &Access, addresses: &Form) -> bool {
+        let is_near = || match access.space {
+            Space::Private => {
+                // Each vector has the same frame, so all are in bounds if one is, or if the place is constant.
+                let index = &self.source[access.index];
+                let is_same_row = index.op == Op::IAdd && index.args.iter().any(|&row| !self.may_vary(row));
+                index.op == Op::Param(self.source.body) || is_same_row && !self.flow.may_be_idle
+            }
+            Space::Local => {
+                !self.flow.may_be_idle && (addresses.span().1 - addresses.span().0) < SCRATCH_PADDING as i64
+            }
+            _ => false,
+        };
+        !self.program.shape.has_cheap_masks() && addresses.classes.is_none() && is_near()
     }
 
     /// Calls `load` once for each different key, with its first vector and the mask of all that share it.

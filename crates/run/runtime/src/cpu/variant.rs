@@ -1,6 +1,11 @@
 //! The machine code of a kernel, made when a launch first needs it.
+//!
+//! A small launch gets code that is quick to compile. Once the kernel has run in that for as long as compiling took,
+//! it is hot, and gets the best.
 
 use std::env;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -26,12 +31,14 @@ pub struct Variant {
     specialization: Specialization,
     pub executable: Executable,
     pub interface: Interface,
-    compile_time: Duration,
+    pub compile_time: Duration,
 }
 
 #[derive(Default)]
 pub struct Variants {
     group_use: OnceLock<GroupUse>,
+    brief_nanoseconds: AtomicU64,
+    is_hot: AtomicBool,
     /// The last one used is last.
     made: Mutex<Vec<Arc<Variant>>>,
 }
@@ -43,6 +50,17 @@ impl Variants {
 
     pub fn compile_time(&self) -> Duration {
         self.made.lock().iter().map(|variant| variant.compile_time).sum()
+    }
+
+    pub fn is_hot(&self) -> bool {
+        self.is_hot.load(Relaxed) || cpu::is_always_hot()
+    }
+
+    pub fn count_brief_run(&self, time: Duration, compile_time: Duration) {
+        let earlier = self.brief_nanoseconds.fetch_add(time.as_nanos() as u64, Relaxed);
+        if Duration::from_nanos(earlier) + time > compile_time {
+            self.is_hot.store(true, Relaxed);
+        }
     }
 
     /// Threads that want the same kernel's code wait for one of them to make it.

@@ -6,8 +6,11 @@ use cruller_kernel::cpu::{GroupUse, Isa, KnownArgument, SMALL_BUFFER, SMALL_RANG
 use smallvec::SmallVec;
 
 use crate::Result;
+use crate::cpu::Variants;
 use crate::launch::{Launch, Resolved};
 
+/// A larger launch is likely to repay the best code at once.
+const BRIEF_ITEMS: u64 = 1 << 14;
 /// The most items of a group whose size is left to us.
 const CHOSEN_GROUP_LIMIT: u64 = 256;
 /// The positions of a part that is cut from a longer axis.
@@ -18,6 +21,8 @@ pub struct Geometry {
     pub global: [u64; 3],
     pub offset: [u64; 3],
     pub group: [u64; 3],
+    /// Whether to make do with code that is quick to compile.
+    pub is_brief: bool,
     isa: Isa,
     group_use: GroupUse,
 }
@@ -31,7 +36,8 @@ pub struct Part {
 }
 
 impl Geometry {
-    pub fn new(launch: &Launch, isa: Isa, group_use: GroupUse) -> Geometry {
+    pub fn new(launch: &Launch, isa: Isa) -> Geometry {
+        let group_use = Variants::group_use(launch.kernel);
         let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
         let global = wide(launch.range.global);
         let group = match launch.range.local {
@@ -39,7 +45,8 @@ impl Geometry {
             Some(local) => wide(local),
             None => choose_group(global, isa.lanes().into()),
         };
-        Geometry { global, offset: wide(launch.range.offset), group, isa, group_use }
+        let is_brief = !launch.kernel.cpu_variants().is_hot() && global.iter().product::<u64>() <= BRIEF_ITEMS;
+        Geometry { global, offset: wide(launch.range.offset), group, is_brief, isa, group_use }
     }
 
     pub fn for_each_part(&self, launch: &Launch, mut run: impl FnMut(&Part) -> Result<()>) -> Result<()> {
@@ -49,6 +56,7 @@ impl Geometry {
         let mut run = |shape: Shape, starts, ends, origin: [u64; 3]| {
             let shape = Shape {
                 is_small,
+                is_brief: self.is_brief,
                 has_origin: !is_small || origin != [0; 3],
                 has_small_buffers: facts.are_small,
                 streamed: facts.streamed,

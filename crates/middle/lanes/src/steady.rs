@@ -1,0 +1,45 @@
+//! Finds the divergent loops that all the items of a block stay in for all but their last trips, such as
+//! `for (i = get_global_id(0); i < n; i += get_global_size(0))`. Those trips can run first, with no mask.
+
+use cruller_ir::{Function, Label, Op, Target, Value};
+
+use crate::stride::Strides;
+
+/// Larger loops are not worth a second copy.
+const SIZE_LIMIT: usize = 400;
+
+/// The test that starts each trip, which is the only way out.
+#[derive(Clone, Copy)]
+pub(crate) struct SteadyExit {
+    pub condition: Value,
+    /// The value of the condition with which the loop goes on.
+    pub stays: bool,
+    /// How many nodes, all pure, come before it.
+    pub position: usize,
+}
+
+impl SteadyExit {
+    /// `strides` are those along the first axis.
+    pub fn of(function: &Function, strides: &Strides, label: Label) -> Option<Self> {
+        let body = function[label].regions[0];
+        let position = function[body].nodes.iter().position(|&value| !function[value].op.is_pure())?;
+        let test = &function[function[body].nodes[position]];
+        let Op::If(branch) = test.op else { return None };
+        let leaving =
+            function[branch].regions.iter().position(|&arm| function[arm].exit.target == Target::Break(label))?;
+        let comparison = &function[test.args[0]];
+        if !matches!(comparison.op, Op::SLt | Op::SLe | Op::ULt | Op::ULe)
+            || comparison.args.iter().any(|&side| strides.of(side).is_none())
+        {
+            return None;
+        }
+        let (mut size, mut inner, mut exits) = (0, Vec::new(), 0);
+        function.walk_regions(body, &mut |region| {
+            size += function[region].nodes.len();
+            inner.extend(function[region].nodes.iter().filter_map(|&value| function[value].op.label()));
+            exits +=
+                usize::from(matches!(function[region].exit.target, Target::Break(target) if !inner.contains(&target)));
+        });
+        (exits == 1 && size <= SIZE_LIMIT).then_some(Self { condition: test.args[0], stays: leaving == 1, position })
+    }
+}
