@@ -70,7 +70,7 @@ pub struct Shape {
     pub has_origin: bool,
     /// Whether every object that the kernel can reach is below [`SMALL_BUFFER`].
     pub has_small_buffers: bool,
-    /// A bit for each of the first 64 arguments that is only written, and too large to be worth keeping in the caches.
+    /// A bit for each of the first 64 arguments that is too large to be worth keeping in the caches.
     pub streamed: u64,
 }
 

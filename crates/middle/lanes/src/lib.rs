@@ -32,6 +32,7 @@ use cruller_opt::{TargetDescription, runner, unroll_partly};
 pub use block::Block;
 pub use launch::{GroupUse, Input, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling};
 pub use layout::Layout;
+pub use plan::Plan;
 pub use report::{Remark, Report};
 pub use variance::{Axes, Variance};
 
@@ -63,14 +64,19 @@ pub struct Interface {
     pub grain: [u32; 3],
     /// A guess at the cycles that an item takes.
     pub cycles: f32,
+    pub plan: Plan,
+    /// Plans that differ in one choice and might be faster, the likeliest first.
+    pub neighbours: Vec<Plan>,
     pub report: Report,
 }
 
-/// `addresses` says where each global outside local memory is. Loops of the kernel may be left unrolled.
+/// `plan` is a neighbour from an earlier call for the same kernel and shape, and `addresses` says where each global
+/// outside local memory is. Loops of the kernel may be left unrolled.
 pub fn vectorize(
     module: &mut Module,
     kernel: FunctionId,
     shape: &Shape,
+    plan: Option<&Plan>,
     addresses: &dyn Fn(&Global) -> u64,
 ) -> Vectorized {
     let (mut routine, mut callees, mut scratch) = lower_with_rows_unrolled(module, kernel, shape, addresses);
@@ -85,17 +91,17 @@ pub fn vectorize(
     let frame_bytes = (scratch.private * width).next_multiple_of(64);
     let planner =
         Planner::new(&routine, &variance, &fields, shape, extents, if has_barriers { 0 } else { frame_bytes });
-    let (segments, cycles): (Vec<Segment>, Vec<f32>) = (labels.iter())
-        .map(|&label| {
-            let (block, cycles) = planner.choose(label);
-            (Segment::new(&routine, &variance, label, block), cycles)
-        })
-        .unzip();
+    let estimates = planner.estimate(&labels);
+    let plan = plan.cloned().unwrap_or_else(|| estimates.best());
+    let segments =
+        labels.iter().zip(&plan.blocks).map(|(&label, &block)| Segment::new(&routine, &variance, label, block));
+    let segments: Vec<Segment> = segments.collect();
 
     let mut program = widen::Program {
         shape,
         callees: &callees,
         frame_bytes,
+        streamed: if plan.streams { planner.write_only() } else { Default::default() },
         module: Module { files: module.files.clone(), ..Module::default() },
         report: Report::new(&routine.function, &segments),
         instances: Default::default(),
@@ -107,14 +113,14 @@ pub fn vectorize(
         true => extents[0].div_ceil(width) * extents[1] * extents[2],
         false => segments.iter().map(|segment| segment.block.vectors() as u64).sum(),
     };
-    // The planner does not see the loops around barriers, or what callees do.
-    let unseen = if has_barriers || !program.instances.is_empty() { 16.0 } else { 1.0 };
     let interface = Interface {
         inputs: routine.facts.inputs().collect(),
         shared_bytes: scratch.shared,
         private_bytes: frames * frame_bytes,
         grain: [0, 1, 2].map(|axis| segments.iter().map(|segment| segment.block.extent(axis)).max().unwrap_or(1)),
-        cycles: cycles.iter().sum::<f32>() * unseen,
+        cycles: estimates.cycles(&plan),
+        neighbours: estimates.neighbours(&plan),
+        plan,
         report: program.report,
     };
     Vectorized { module: program.module, entry, interface }

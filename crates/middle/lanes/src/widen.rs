@@ -20,6 +20,7 @@ mod items;
 mod mask;
 mod memory;
 mod permute;
+mod quotient;
 mod route;
 mod table;
 
@@ -46,6 +47,8 @@ pub(crate) struct Program<'a> {
     pub callees: &'a Callees,
     /// The private memory of one vector.
     pub frame_bytes: u64,
+    /// The kernel's parameters for the buffers that are written past the caches.
+    pub streamed: Values,
     pub module: Module,
     pub report: Report,
     pub instances: call::Instances,

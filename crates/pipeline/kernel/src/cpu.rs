@@ -9,7 +9,7 @@ use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner};
 use smallvec::SmallVec;
 
 pub use cruller_lanes::{
-    GroupUse, Input, Interface, Layout, Report, SCRATCH_PADDING, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling,
+    GroupUse, Input, Interface, Layout, Plan, Report, SCRATCH_PADDING, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling,
 };
 pub use cruller_opt::KnownArgument;
 pub use cruller_x86::{Code, Executable, Isa};
@@ -23,6 +23,8 @@ pub struct Specialization {
     pub disjoint: u64,
     /// The arguments of which something is known, with their indices.
     pub known: SmallVec<[(u32, KnownArgument); 4]>,
+    /// A neighbour that an earlier compilation named, in place of the cost model's choice.
+    pub plan: Option<Plan>,
 }
 
 impl Specialization {
@@ -37,7 +39,7 @@ impl Specialization {
             GroupUse::None => Shape::of_items(width, range, [1; 3]),
             _ => Shape::of_groups(width, group_size, group_size, groups),
         };
-        Self { isa, shape, disjoint: u64::MAX, known: SmallVec::new() }
+        Self { isa, shape, disjoint: u64::MAX, known: SmallVec::new(), plan: None }
     }
 
     fn answers(&self, query: Query, dimension: usize) -> RangeInclusive<u64> {
@@ -95,7 +97,7 @@ pub fn compile(
     let vectorized = to_vectors(program, kernel, specialization, addresses);
     let code = runner::timed("x86", || cruller_x86::compile(&vectorized.module, vectorized.entry, specialization.isa));
     if runner::is_set("explain") {
-        eprintln!("{:?}", vectorized.interface.report);
+        eprintln!("{:?} {:?}", vectorized.interface.plan, vectorized.interface.report.remarks);
     }
     if let Some(Err(error)) = runner::setting("dump").map(|path| std::fs::write(path, code.bytes())) {
         eprintln!("cannot dump the machine code: {error}");
@@ -125,7 +127,9 @@ pub fn to_vectors(
     let originals: rustc_hash::FxHashMap<&str, GlobalId> =
         program.globals.iter().map(|(id, global)| (&*global.name, id)).collect();
     let address = |global: &Global| addresses(originals[&*global.name]);
-    let vectorized = runner::timed("lanes", || vectorize(&mut module, KERNEL, &specialization.shape, &address));
+    let vectorized = runner::timed("lanes", || {
+        vectorize(&mut module, KERNEL, &specialization.shape, specialization.plan.as_ref(), &address)
+    });
     vectorized.module.functions.values().for_each(|function| runner::inspect("lanes", &vectorized.module, function));
     vectorized
 }

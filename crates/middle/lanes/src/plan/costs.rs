@@ -5,12 +5,14 @@ use cruller_ir::{Op, Type};
 use crate::Block;
 
 /// What an instruction costs more if its operands live on the stack.
-pub const SPILL: f32 = 0.6;
+pub const SPILL: f32 = 0.45;
 /// A scalar instruction.
 pub const SCALAR: f32 = 0.3;
 /// The trips that a loop is taken to make, and how many more a vector makes when its items leave at different times.
 pub const TRIPS: f32 = 24.0;
 pub const DIVERGENT_TRIPS: f32 = 2.0;
+/// The trips of a loop around barriers.
+pub const SPINE_TRIPS: f32 = 10.0;
 /// A scalar branch on data, which is sometimes mispredicted.
 pub const BRANCH: f32 = 2.0;
 /// Each byte of a buffer that an item touches outside any loop, which is likely to come from far away.
@@ -35,7 +37,7 @@ pub fn of(op: Op, ty: Type) -> (f32, f32) {
         Op::IMul | Op::Fma | Op::FMul => (0.5, 4.0),
         Op::Gather(_) => (0.5, 7.0),
         Op::Scatter(_) => (1.0, 0.0),
-        Op::Call(_) => (40.0, 0.0),
+        Op::Call(_) => (200.0, 0.0),
         _ if ty.is_float() => (0.35, 3.0),
         _ => (0.3, 1.0),
     };

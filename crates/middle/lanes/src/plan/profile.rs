@@ -41,6 +41,10 @@ pub(super) struct Stretch {
     pub columns: f32,
     /// The vector registers that it needs at its busiest.
     pub live: Amount,
+    /// Those of them that go from one trip to the next.
+    pub carried: Amount,
+    /// The cycles spent waiting for runs of memory in new places.
+    pub jumps: Amount,
     pub longest_path: f32,
     /// The longest path from one trip to the next.
     pub recurrence: f32,
@@ -237,12 +241,14 @@ impl Profiler<'_> {
         let ty =
             node.args.first().map_or(node.ty, |&first| if node.ty.is_bool() { function.ty(first) } else { node.ty });
         let (mut busy, mut latency) = costs::of(node.op, ty);
-        let mut scalar = busy.clamp(costs::SCALAR, 8.0);
+        let mut scalar = if let Op::Call(_) = node.op { busy } else { busy.clamp(costs::SCALAR, 8.0) };
         if let Some(access) = Access::of(function, value) {
             let [across, down] = [0, 1].map(|axis| planner.strides[axis].of_access(&access));
             let (size, fields) = (i64::from(access.ty.bytes()), planner.fields.of(value).len() as f32);
             let lane = if access.stored.is_some() { costs::SCATTERED_LANE } else { costs::GATHERED_LANE };
             let irregular = width * if fields >= 3.0 { 3.0 / fields + 0.3 } else { lane };
+            // Fields one element apart are rows, unless they overlap.
+            let across = across.filter(|&stride| stride != size || fields < width / 2.0);
             match across.map(|stride| stride.abs() / size) {
                 Some(0 | 1) => {}
                 Some(elements) if elements > 4 && fields == 1.0 && down == Some(size) => {
@@ -254,7 +260,7 @@ impl Profiler<'_> {
             let is_buffer = !axes.is_empty() && !matches!(access.space, Space::Local | Space::Private);
             let jumps = || along_loop(function, open.region, &access).is_none_or(|step| step.abs() > 128);
             if is_buffer && open.is_loop && across.is_some_and(|stride| stride != 0) && jumps() {
-                open.stretch.cycles.add(axes - Axes::X, odds.vector * costs::JUMP / fields);
+                open.stretch.jumps.add(axes - Axes::X, odds.vector * costs::JUMP / fields);
                 scalar += costs::JUMP / fields;
             } else if is_buffer && !open.is_loop {
                 let far = costs::STREAMED_BYTE * size as f32;
@@ -290,6 +296,9 @@ impl Profiler<'_> {
             {
                 let registers = if ty.bytes() == 8 { 2.0 } else { 1.0 };
                 changes[start as usize].add(axes, registers);
+                if function[value].op == Op::Param(open.region) {
+                    open.stretch.carried.add(axes, registers);
+                }
                 changes[end.min(open.position + 1) as usize].add(axes, -registers);
             }
         }

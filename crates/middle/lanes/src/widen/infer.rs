@@ -16,15 +16,15 @@ const DEPTH_LIMIT: u8 = 24;
 
 /// The first and last value of one class of a form.
 #[derive(Clone, Copy)]
-struct Run {
-    first: Value,
-    last: Value,
+pub(super) struct Run {
+    pub first: Value,
+    pub last: Value,
     span: u64,
 }
 
 /// What a guess does with the offsets.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Offsets {
+pub(super) enum Offsets {
     Kept,
     Lost,
 }
@@ -42,7 +42,7 @@ impl Widener<'_, '_> {
         if let (None, Op::Select, [_, Some(a), Some(b)]) = (&form, op, &forms[..]) {
             form = self.guess_select(node.args[0], a, b).filter(|_| ty.is_int());
         }
-        let mut form = form?;
+        let mut form = form.or_else(|| matches!(op, Op::LShr | Op::AShr).then(|| self.guess_quotient(value))?)?;
         for operand in forms.iter().flatten() {
             form.guard = self.both(form.guard, operand.guard);
             form.depth = form.depth.max(operand.depth + 1);
@@ -227,7 +227,7 @@ impl Widener<'_, '_> {
     }
 
     /// `rule` gives the result for the first value of a run, and the condition for the guess.
-    fn guess_runs(
+    pub(super) fn guess_runs(
         &mut self,
         form: &Form,
         other: &Form,
@@ -298,7 +298,7 @@ impl Widener<'_, '_> {
 
 impl Run {
     /// Whether it does not wrap around.
-    fn is_ordered(self, b: &mut Simplifier, is_signed: bool) -> Value {
+    pub fn is_ordered(self, b: &mut Simplifier, is_signed: bool) -> Value {
         let (ones, scalar) = (b.ones(self.first), b.ty(self.first).scalar().unwrap_or(Scalar::I64));
         let is_aligned = self.span.checked_shr(ones.trailing_zeros()).is_none_or(|above| above == 0);
         if is_aligned || ones.saturating_add(self.span) <= scalar.mask() >> u32::from(is_signed) {

@@ -81,7 +81,7 @@ impl Widener<'_, '_> {
                 self.widen_region(self.source.body);
             }
         }
-        if shape.streamed != 0 {
+        if !self.program.streamed.is_empty() {
             self.b.emit(Op::Fence(cruller_ir::Scope::Device), Type::Void, &[]);
         }
     }

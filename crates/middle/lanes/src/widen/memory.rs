@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::form::Form;
 use super::{Held, Vectors, Widener, machine_type};
-use crate::routine::{Access, Fact};
-use crate::{Input, Remark, SCRATCH_PADDING};
+use crate::routine::Access;
+use crate::{Remark, SCRATCH_PADDING};
 
 /// Offsets of an index up to this size leave its base as far from wrapping as the index itself.
 const OFFSET_LIMIT: u64 = 1 << 20;
@@ -233,10 +233,7 @@ impl Widener<'_, '_> {
             self.b.emit(Op::MaskedStore, Type::Void, &[pointer, vector, mask]);
             return;
         }
-        let streamed = self.program.shape.streamed;
-        let is_streamed = self.routine.facts.iter().any(|(fact, param)| {
-            param == access.root && matches!(fact, Fact::Input(Input::Argument { index: index @ ..64, .. }) if streamed >> index & 1 == 1)
-        });
+        let is_streamed = !self.segments.is_empty() && self.program.streamed.contains(&access.root);
         let store = self.b.store(pointer, vector, access.ty.bytes());
         self.b[store].flags.set(Flags::STREAMING, is_streamed && access.ty.bytes() >= 4);
     }

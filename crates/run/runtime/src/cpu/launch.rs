@@ -3,16 +3,17 @@
 mod inputs;
 mod shape;
 
-use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
-use std::{ptr, slice};
 
-use cruller_kernel::cpu::{SCRATCH_PADDING, Tiling};
+use cruller_kernel::cpu::{Plan, Specialization, Tiling};
+use parking_lot::Mutex;
 
 use super::Pool;
-use super::scratch::with_scratch;
+use super::code::Code;
 use super::tiles::Grid;
+use super::tuner::{Pair, is_hopeless};
 use super::variant::{Variants, isa};
 use crate::launch::Launch;
 use crate::{Error, Result};
@@ -20,7 +21,10 @@ use inputs::Inputs;
 use shape::{Geometry, Part};
 
 /// Work of fewer cycles than this is not worth another thread's while.
-const CYCLES_TO_SHARE: u64 = 20_000;
+const CYCLES_TO_SHARE: f32 = 20_000.0;
+/// How many slices a launch is cut into to compare two plans, and the fewest that tell anything.
+const SLICES: usize = 48;
+const LEAST_SLICES: usize = 4;
 
 pub fn run(launch: &Launch) -> Result<()> {
     let isa = isa().ok_or_else(|| Error::Launch("the processor has neither AVX2 nor AVX-512".into()))?;
@@ -30,40 +34,82 @@ pub fn run(launch: &Launch) -> Result<()> {
 
 fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     let variant = Variants::get(launch.kernel, &part.specialization)?;
-    let (interface, inputs) = (&variant.interface, Inputs::new(launch, geometry, part, &variant.interface));
-    let (cell, items) = match part.specialization.shape.tiling {
-        Tiling::Groups(size) => ([1; 3], size),
-        Tiling::Items { .. } => (interface.grain, interface.grain),
+    let mut tuner = variant.tuner.lock();
+    let champion = tuner.champion.clone();
+    let mut job = Job {
+        inputs: Inputs::new(launch, geometry, part, &champion.interface),
+        grid: part.grid(champion.interface.grain),
+        lacks_memory: AtomicBool::new(false),
     };
-    let grid = Grid::new(part.starts, part.ends, cell);
-    let cycles = (interface.cycles * items.iter().product::<u32>() as f32) as u64;
+    let items = match part.specialization.shape.tiling {
+        Tiling::Groups(size) => size,
+        Tiling::Items { .. } => champion.interface.grain,
+    };
+    let grain =
+        (CYCLES_TO_SHARE / (champion.interface.cycles * items.iter().product::<u32>() as f32).max(1.0)) as usize;
 
-    let padded = |bytes: u64| (bytes + SCRATCH_PADDING).next_multiple_of(128) as usize;
-    let stack_bytes = variant.executable.stack_bytes().next_multiple_of(128);
-    let shared_start = padded(stack_bytes as u64);
-    let private_start = shared_start + padded(inputs.shared_bytes);
-    let (lacks_memory, start) = (AtomicBool::new(false), geometry.is_brief.then(Instant::now));
-    Pool::global().run(grid.cells(), (CYCLES_TO_SHARE / cycles.max(1)).max(1) as usize, |_, cells| {
-        let outcome = with_scratch(private_start + padded(interface.private_bytes), |scratch| {
-            grid.for_each_tile(cells, |tile| {
-                let [inputs, tile] = [inputs.words.as_ptr(), tile.as_ptr()].map(|words| words.expose_provenance());
-                let arguments = [inputs, scratch + shared_start, scratch + private_start, tile];
-                // SAFETY: the scratch memory is this thread's, and as large as the code asked. The inputs are those
-                // that it listed, and what the kernel does with its buffers is the application's to vouch for.
-                unsafe {
-                    let stack = ptr::with_exposed_provenance_mut::<MaybeUninit<u8>>(scratch);
-                    variant
-                        .executable
-                        .call(arguments.map(|address| address as u64), slice::from_raw_parts_mut(stack, stack_bytes));
-                }
-            });
-        });
-        if outcome.is_err() {
-            lacks_memory.store(true, Relaxed);
-        }
-    });
-    if let Some(start) = start {
-        launch.kernel.cpu_variants().count_brief_run(start.elapsed(), variant.compile_time);
+    let is_tuning = job.grid.cells() > grain.max(LEAST_SLICES) && !tuner.is_settled();
+    if is_tuning {
+        let with = |plan: &Plan| Specialization { plan: Some(plan.clone()), ..part.specialization.clone() };
+        tuner.find_rival(|plan| Code::new(launch.kernel, &with(plan)).ok());
     }
-    if lacks_memory.into_inner() { Err(Error::OutOfMemory) } else { Ok(()) }
+    let rival = tuner.rival.clone().filter(|_| is_tuning);
+    drop(tuner);
+
+    let start = (is_tuning || geometry.is_brief).then(Instant::now);
+    let mut pairs = Vec::new();
+    if let Some(rival) = &rival {
+        job.grid = part.grid([0, 1, 2].map(|axis| champion.interface.grain[axis].max(rival.interface.grain[axis])));
+        pairs = job.race(&champion, rival);
+    } else {
+        Pool::global().run(job.grid.cells(), grain.max(1), |_, cells| job.run(&champion, cells));
+    }
+    match start.map(|start| start.elapsed()) {
+        Some(time) if geometry.is_brief => launch.kernel.cpu_variants().count_brief_run(time, champion.compile_time),
+        Some(time) => variant.tuner.lock().record(time, rival.as_ref(), &pairs),
+        None => {}
+    }
+    if job.lacks_memory.into_inner() { Err(Error::OutOfMemory) } else { Ok(()) }
+}
+
+struct Job {
+    inputs: Inputs,
+    grid: Grid,
+    lacks_memory: AtomicBool,
+}
+
+impl Job {
+    #[inline]
+    fn run(&self, code: &Code, cells: Range<usize>) {
+        // SAFETY: every plan of a variant has its shape and takes the same inputs, and the grid suits those in the
+        // job. What the kernel does with its buffers is the application's to vouch for.
+        if unsafe { code.run(&self.inputs.words, self.inputs.shared_bytes, &self.grid, cells) }.is_err() {
+            self.lacks_memory.store(true, Relaxed);
+        }
+    }
+
+    /// Runs the job in pairs of slices, one for each plan, which take turns to go first.
+    fn race(&self, champion: &Code, rival: &Code) -> Vec<Pair> {
+        let (slice, pairs) = (self.grid.cells().div_ceil(SLICES), Mutex::new(Vec::new()));
+        let timed = |code: &Code, first: usize| {
+            let start = Instant::now();
+            self.run(code, first..first + slice);
+            start.elapsed()
+        };
+        Pool::global().run(self.grid.cells(), 2 * slice, |_, mut cells| {
+            while cells.len() >= 2 * slice && !is_hopeless(&pairs.lock()) {
+                let (first, second) = (cells.start, cells.start + slice);
+                let pair = match (first / (2 * slice)).is_multiple_of(2) {
+                    true => Pair { champion: timed(champion, first), rival: timed(rival, second) },
+                    false => Pair { rival: timed(rival, first), champion: timed(champion, second) },
+                };
+                pairs.lock().push(pair);
+                cells.start += 2 * slice;
+            }
+            if !cells.is_empty() {
+                self.run(champion, cells);
+            }
+        });
+        pairs.into_inner()
+    }
 }

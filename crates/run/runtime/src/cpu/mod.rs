@@ -1,11 +1,13 @@
 //! The `cpu` device: kernels compiled to machine code, on all cores.
 
+mod code;
 mod hardware;
 mod launch;
 mod pool;
 mod scratch;
 mod signal;
 mod tiles;
+mod tuner;
 mod variant;
 
 pub use hardware::Hardware;

@@ -7,13 +7,14 @@ use std::env;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use cruller_kernel::cpu::{self, Executable, GroupUse, Interface, Isa, Specialization};
-use cruller_kernel::guarded;
+use cruller_kernel::cpu::{self, GroupUse, Isa, Specialization};
 use parking_lot::Mutex;
 
-use crate::{Error, Kernel, Result};
+use super::code::Code;
+use super::tuner::Tuner;
+use crate::{Kernel, Result};
 
 /// A kernel keeps the code of this many kinds of launch, the most recent ones.
 const VARIANT_LIMIT: usize = 64;
@@ -27,11 +28,10 @@ pub fn isa() -> Option<Isa> {
     *ISA
 }
 
+/// The code for one kind of launch.
 pub struct Variant {
     specialization: Specialization,
-    pub executable: Executable,
-    pub interface: Interface,
-    pub compile_time: Duration,
+    pub tuner: Mutex<Tuner>,
 }
 
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Variants {
     }
 
     pub fn compile_time(&self) -> Duration {
-        self.made.lock().iter().map(|variant| variant.compile_time).sum()
+        self.made.lock().iter().map(|variant| variant.tuner.lock().compile_time).sum()
     }
 
     pub fn is_hot(&self) -> bool {
@@ -69,7 +69,10 @@ impl Variants {
         let variant = match made.iter().rposition(|variant| variant.specialization == *specialization) {
             Some(index) if index == made.len() - 1 => return Ok(made[index].clone()),
             Some(index) => made.remove(index),
-            None => Arc::new(make(kernel, specialization)?),
+            None => {
+                let tuner = Mutex::new(Tuner::new(Code::new(kernel, specialization)?));
+                Arc::new(Variant { specialization: specialization.clone(), tuner })
+            }
         };
         if made.len() == VARIANT_LIMIT {
             made.remove(0);
@@ -77,16 +80,4 @@ impl Variants {
         made.push(variant.clone());
         Ok(variant)
     }
-}
-
-fn make(kernel: &Kernel, specialization: &Specialization) -> Result<Variant> {
-    let start = Instant::now();
-    let addresses = kernel.globals().addresses();
-    let (code, interface) = guarded(|| {
-        let compilation = cpu::compile(kernel.module(), kernel.function(), specialization, &|id| addresses[id]);
-        Ok((compilation.code, compilation.vectorized.interface))
-    })
-    .map_err(|error| Error::Launch(error.to_string().into()))?;
-    let executable = Executable::new(&code).map_err(|error| Error::Launch(error.to_string().into()))?;
-    Ok(Variant { specialization: specialization.clone(), executable, interface, compile_time: start.elapsed() })
 }

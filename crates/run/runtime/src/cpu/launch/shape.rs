@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use cruller_kernel::cpu::{GroupUse, Isa, KnownArgument, SMALL_BUFFER, SMALL_RANGE, Shape, Specialization};
+use cruller_kernel::cpu::{GroupUse, Isa, KnownArgument, SMALL_BUFFER, SMALL_RANGE, Shape, Specialization, Tiling};
 use smallvec::SmallVec;
 
 use crate::Result;
-use crate::cpu::Variants;
+use crate::cpu::tiles::Grid;
+use crate::cpu::{Hardware, Variants};
 use crate::launch::{Launch, Resolved};
 
 /// A larger launch is likely to repay the best code at once.
 const BRIEF_ITEMS: u64 = 1 << 14;
+/// Smaller launches and buffers are never written past the caches.
+const STREAMED_ITEMS: usize = 1 << 18;
+const STREAMED_BYTES: usize = 4 << 20;
 /// The most items of a group whose size is left to us.
 const CHOSEN_GROUP_LIMIT: u64 = 256;
 /// The positions of a part that is cut from a longer axis.
@@ -30,9 +34,17 @@ pub struct Geometry {
 /// A box of groups or positions.
 pub struct Part {
     pub specialization: Specialization,
-    pub starts: [u64; 3],
-    pub ends: [u64; 3],
+    starts: [u64; 3],
+    ends: [u64; 3],
     pub origin: [u64; 3],
+}
+
+impl Part {
+    /// `grain` is what the code wants a tile of items to start at a multiple of.
+    pub fn grid(&self, grain: [u32; 3]) -> Grid {
+        let has_groups = matches!(self.specialization.shape.tiling, Tiling::Groups(_));
+        Grid::new(self.starts, self.ends, if has_groups { [1; 3] } else { grain })
+    }
 }
 
 impl Geometry {
@@ -62,8 +74,13 @@ impl Geometry {
                 streamed: facts.streamed,
                 ..shape
             };
-            let specialization =
-                Specialization { isa: self.isa, shape, disjoint: facts.disjoint, known: facts.known.clone() };
+            let specialization = Specialization {
+                isa: self.isa,
+                shape,
+                disjoint: facts.disjoint,
+                known: facts.known.clone(),
+                plan: None,
+            };
             run(&Part { specialization, starts, ends, origin })
         };
 
@@ -153,6 +170,13 @@ impl ArgumentFacts {
             }
             facts.are_small &= (object.len() as u64) < SMALL_BUFFER;
             objects.push((bit, object));
+        }
+        // What a launch writes is gone from the caches by its end if it goes through more memory than they hold.
+        if launch.range.global.iter().product::<usize>() >= STREAMED_ITEMS {
+            let buffers = || objects.iter().filter(|(_, object)| (STREAMED_BYTES..usize::MAX).contains(&object.len()));
+            if buffers().map(|(_, object)| object.len() as u64).sum::<u64>() >= Hardware::get().cache_size {
+                facts.streamed = buffers().fold(0, |bits, (bit, _)| bits | bit) & facts.disjoint;
+            }
         }
         facts
     }
