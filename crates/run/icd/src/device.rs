@@ -32,6 +32,8 @@ const FLOAT_ATOMICS: cl_bitfield = 0x6_0006;
 /// OpenCL C 2.0 compiles too, but a device may list it only if it has pipes and device-side enqueue.
 const LANGUAGE_VERSIONS: [(cl_version, cl_version); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
 
+const SPIRV_MINORS: std::ops::RangeInclusive<cl_version> = 0..=6;
+
 pub type Device = Object<DeviceState>;
 
 pub struct DeviceState(pub &'static runtime::Device);
@@ -78,8 +80,12 @@ api!(
             CL_DEVICE_OPENCL_C_FEATURES => {
                 reply.versioned_names(FEATURES.iter().map(|&name| (name, platform::NUMERIC_VERSION)))
             }
-            CL_DEVICE_IL_VERSION => reply.string(""),
-            CL_DEVICE_ILS_WITH_VERSION => reply.versioned_names([]),
+            CL_DEVICE_IL_VERSION => {
+                reply.string(Vec::from_iter(SPIRV_MINORS.map(|it| format!("SPIR-V_1.{it}"))).join(" "))
+            }
+            CL_DEVICE_ILS_WITH_VERSION => {
+                reply.versioned_names(SPIRV_MINORS.map(|it| ("SPIR-V", make_version(1, it, 0))))
+            }
 
             CL_DEVICE_MAX_COMPUTE_UNITS => reply.uint(device.0.compute_units() as cl_uint),
             CL_DEVICE_MAX_CLOCK_FREQUENCY => reply.uint(device.0.hardware().megahertz),

@@ -13,7 +13,7 @@ use crate::memory::sampler::Sampler;
 use crate::platform::Platform;
 use crate::program::Program;
 use crate::queue::Queue;
-use crate::{absent, device, kernel, platform, queue};
+use crate::{absent, device, kernel, platform, program, queue};
 
 macro_rules! table {
     ($($module:path => $($name:ident)*;)* @ $($($slot:ident)|* = $entry:expr;)*) => {
@@ -41,6 +41,7 @@ table! {
         clGetSupportedImageFormats clGetImageInfo;
     crate::memory::sampler => clCreateSampler clCreateSamplerWithProperties clGetSamplerInfo;
     crate::program => clCreateProgramWithSource clCreateProgramWithBinary clGetProgramInfo clGetProgramBuildInfo;
+    crate::program::il => clCreateProgramWithIL clSetProgramSpecializationConstant;
     crate::program::build => clBuildProgram clCompileProgram clLinkProgram;
     crate::kernel => clCreateKernel clCreateKernelsInProgram clCloneKernel clSetKernelArg clSetKernelArgSVMPointer
         clSetKernelExecInfo;
@@ -54,10 +55,9 @@ table! {
         clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem;
     crate::enqueue::launch => clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel;
     crate::absent => clCreateSubDevices clCreateSubDevicesEXT clSetDefaultDeviceCommandQueue
-        clCreateProgramWithBuiltInKernels clSetProgramReleaseCallback clCreateProgramWithIL
-        clSetProgramSpecializationConstant clCreatePipe clGetPipeInfo clGetGLContextInfoKHR clCreateFromGLBuffer
-        clCreateFromGLTexture clCreateEventFromGLsyncKHR clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects
-        clCreateFromEGLImageKHR clCreateEventFromEGLSyncKHR;
+        clCreateProgramWithBuiltInKernels clSetProgramReleaseCallback clCreatePipe clGetPipeInfo clGetGLContextInfoKHR
+        clCreateFromGLBuffer clCreateFromGLTexture clCreateEventFromGLsyncKHR clGetGLObjectInfo clGetGLTextureInfo
+        clEnqueueAcquireGLObjects clCreateFromEGLImageKHR clCreateEventFromEGLSyncKHR;
     crate::dispatch => clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform;
     @
     clRetainContext = Context::retain;
@@ -88,6 +88,7 @@ api!(
             b"clIcdGetPlatformIDsKHR" => platform::clGetPlatformIDs::entry as Address,
             b"clGetPlatformInfo" => platform::clGetPlatformInfo::entry as Address,
             b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties::entry as Address,
+            b"clCreateProgramWithILKHR" => program::il::clCreateProgramWithIL::entry as Address,
             _ => ptr::null_mut(),
         }
     }

@@ -11,7 +11,8 @@ pub const VERSION: &str = concat!("OpenCL 3.0 Cruller ", env!("CARGO_PKG_VERSION
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 
 /// The extensions that are the driver's work rather than the compiler's.
-const EXTENSIONS: [&str; 3] = ["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning"];
+const EXTENSIONS: [&str; 4] =
+    ["cl_khr_icd", "cl_khr_il_program", "cl_khr_create_command_queue", "cl_khr_extended_versioning"];
 
 pub type Platform = Object<PlatformState>;
 

@@ -30,16 +30,16 @@ fn the_reference_device_names_the_line_and_the_first_work_item_out_of_bounds() {
     let source = "kernel void k(global int *counts) {\n  counts[get_global_id(0)] = 1;\n}";
     let buffer = Buffer::new(4 * 1500).unwrap();
     let fault = run(&queue("reference", &Output::default()), source, &[(&buffer).into()], 4096).unwrap_err();
-    let expected = "program.cl:2: work-item (1500, 0, 0): write of 4 bytes at offset 6000 is out of bounds of `counts`, \
-                    which has 6000 bytes";
+    let expected = "program.cl:2: work-item (1500, 0, 0): write of 4 bytes at offset 6000 is out of bounds of \
+                    `counts`, which has 6000 bytes";
     assert_eq!(fault, Error::Fault(expected.into()));
 }
 
 #[test]
 fn printf_formats_as_c_does_and_vectors_too() {
     let source = r#"kernel void k(int n) {
-        printf("%5d|%-4s|%#x|%c|%.2f|%e|%%|%v2hhu|%4.1v3hlf|%lu\n", -n, "ab", 255, 'z', 0.125f * n, 1234.5, (uchar2)(1, 200),
-               (float3)(1, 2, 3), -1L);
+        printf("%5d|%-4s|%#x|%c|%.2f|%e|%%|%v2hhu|%4.1v3hlf|%lu\n", -n, "ab", 255, 'z', 0.125f * n, 1234.5,
+               (uchar2)(1, 200), (float3)(1, 2, 3), -1L);
     }"#;
     for id in ["cpu", "reference"] {
         let output = Output::default();

@@ -38,7 +38,7 @@ macro_rules! api {
 /// Takes parameters off the end of its input, and collects the C parameters and the arguments made of them.
 macro_rules! twin {
     ($head:tt [$($c:tt)*] [$($rust:tt)*] $_:ident: List<$item:ty>, $($rest:tt)*) => {
-        twin!($head [$($c)* count: cl_uint, items: *const <$item as FromC>::Raw,] [$($rust)* (count, items),] $($rest)*);
+        twin!($head [$($c)* n: cl_uint, items: *const <$item as FromC>::Raw,] [$($rust)* (n, items),] $($rest)*);
     };
     ($head:tt [$($c:tt)*] [$($rust:tt)*] $_:ident: Callback<$function:ty>, $($rest:tt)*) => {
         twin!($head [$($c)* call: Option<$function>, data: *mut c_void,] [$($rust)* (call, data),] $($rest)*);
@@ -50,7 +50,7 @@ macro_rules! twin {
         twin!($head [$($c)* room: cl_uint, to: *mut $item, n: *mut cl_uint,] [$($rust)* (room, to, n),] $($rest)*);
     };
     ($head:tt [$($c:tt)*] [$($rust:tt)*] $_:ident: Order, $($rest:tt)*) => {
-        twin!($head [$($c)* n: cl_uint, after: *const cl_event, to: *mut cl_event,] [$($rust)* (n, after, to),] $($rest)*);
+        twin!($head [$($c)* n: u32, list: *const cl_event, to: *mut cl_event,] [$($rust)* (n, list, to),] $($rest)*);
     };
     ($head:tt [$($c:tt)*] [$($rust:tt)*] $_:ident: $ty:ty, $($rest:tt)*) => {
         twin!($head [$($c)* raw: <$ty as FromC>::Raw,] [$($rust)* raw,] $($rest)*);

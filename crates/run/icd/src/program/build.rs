@@ -19,6 +19,18 @@ const COMPILE: Failures = Failures { options: CL_INVALID_COMPILER_OPTIONS, progr
 const LINK: Failures = Failures { options: CL_INVALID_LINKER_OPTIONS, program: CL_LINK_PROGRAM_FAILURE };
 
 impl Program {
+    /// Hands over what the program was made from, if a front end can read that.
+    fn translate(&self, read: impl FnOnce(Source) -> Result<()>) -> Result<()> {
+        match &self.origin {
+            Origin::Source(text) => read(Source::opencl_c(text)),
+            Origin::Il { specialized, .. } => {
+                let module = specialized.lock().clone();
+                read(Source::spirv(&module))
+            }
+            Origin::Binary(_) | Origin::Link => Err(Code(CL_INVALID_OPERATION)),
+        }
+    }
+
     /// Replaces the program's build with what `make` gives.
     fn rebuild(
         &self,
@@ -67,14 +79,13 @@ api!(
     ) -> Result<()> {
         check_devices(&program.devices, &devices)?;
         match &program.origin {
-            Origin::Source(text) => program.rebuild(options, notify, BUILD, |options| {
-                Compiled::build(Source::opencl_c(text), &options).map(Arc::new)
-            }),
             Origin::Binary(loaded) => program.rebuild(options, notify, BUILD, |_| match loaded.form() {
                 Form::Executable => Ok(loaded.clone()),
                 _ => Compiled::link(&[loaded], &Options::default()).map(Arc::new),
             }),
-            Origin::Link => Err(Code(CL_INVALID_OPERATION)),
+            _ => program.translate(|source| {
+                program.rebuild(options, notify, BUILD, |options| Compiled::build(source, &options).map(Arc::new))
+            }),
         }
     }
 
@@ -89,13 +100,14 @@ api!(
         check_devices(&program.devices, &devices)?;
         // SAFETY: there is a name for each header.
         let names = unsafe { List::<Option<&CStr>>::from_c((headers.len() as cl_uint, names.cast_const())) }?;
-        let text = program.source().ok_or(Code(CL_INVALID_OPERATION))?;
         let named =
             |(name, header): (Option<&CStr>, &Program)| Some((name?.to_string_lossy().into(), header.source()?.into()));
         let headers = names.into_iter().zip(headers).map(named).collect::<Option<_>>().ok_or(Code(CL_INVALID_VALUE))?;
-        program.rebuild(options, notify, COMPILE, |mut options| {
-            options.preprocessor.headers = headers;
-            Compiled::compile(Source::opencl_c(text), &options).map(Arc::new)
+        program.translate(|source| {
+            program.rebuild(options, notify, COMPILE, |mut options| {
+                options.preprocessor.headers = headers;
+                Compiled::compile(source, &options).map(Arc::new)
+            })
         })
     }
 

@@ -1,6 +1,7 @@
 //! Programs: making them, and asking about them. All of a program's devices share one build, as it is only top IR.
 
 pub mod build;
+pub mod il;
 
 use cruller_kernel::{Compiled, Form};
 use parking_lot::Mutex;
@@ -20,6 +21,7 @@ pub struct ProgramState {
 
 enum Origin {
     Source(Vec<u8>),
+    Il { given: Vec<u8>, specialized: Mutex<Vec<u8>> },
     Binary(Arc<Compiled>),
     Link,
 }
@@ -144,7 +146,7 @@ api!(
             CL_PROGRAM_NUM_DEVICES => reply.uint(program.devices.len() as cl_uint),
             CL_PROGRAM_DEVICES => reply.handles(&program.devices),
             CL_PROGRAM_SOURCE => reply.string(program.source().unwrap_or_default()),
-            CL_PROGRAM_IL => reply.array::<u8>(&[]),
+            CL_PROGRAM_IL => reply.array(if let Origin::Il { given, .. } = &program.origin { given } else { &[] }),
             CL_PROGRAM_BINARY_SIZES => reply.array(&vec![binary().len(); program.devices.len()]),
             // SAFETY: for this query, the application gives a place of the binary's size, or null, for each device.
             CL_PROGRAM_BINARIES => unsafe { reply.scatter(program.devices.len(), &binary()) },

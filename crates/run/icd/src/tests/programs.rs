@@ -78,3 +78,29 @@ fn a_damaged_binary_is_invalid() {
     assert_eq!(load(&host, b"\x7fELF"), Err(CL_INVALID_BINARY));
     ok!(clReleaseProgram(program));
 }
+
+#[test]
+fn a_specialisation_constant_reaches_the_kernel_and_its_binary() {
+    #[rustfmt::skip]
+    let instructions: [(u32, &[u32]); 15] = [
+        (17, &[4]), (17, &[6]), (14, &[2, 2]), // capabilities Addresses and Kernel; Physical64 OpenCL
+        (15, &[6, 1, b'k'.into()]), (71, &[2, 1, 9]), // the entry point %1; %2 has SpecId 9
+        (19, &[3]), (21, &[4, 32, 0]), (32, &[5, 5, 4]), (33, &[6, 3, 5]), // void, int, global int *, the kernel's type
+        (50, &[4, 2, 7]), // %2 = 7
+        (54, &[3, 1, 0, 6]), (55, &[5, 7]), (248, &[8]), (62, &[7, 2]), (253, &[]), // { *parameter = %2; return;
+    ];
+    let mut words = vec![0x0723_0203, 0x1_0000, 0, 9, 0];
+    for (op, operands) in instructions.into_iter().chain([(56, &[][..])]) {
+        words.push((operands.len() as u32 + 1) << 16 | op);
+        words.extend(operands);
+    }
+    let host = Host::new();
+    let create = |size| try_create!(clCreateProgramWithIL(host.context, words.as_ptr().cast(), size));
+    assert_eq!(create(7), Err(CL_INVALID_VALUE));
+    let (program, value) = (create(size_of_val(&words[..])).unwrap(), 99_u64);
+    let set = |(id, size)| cl!(clSetProgramSpecializationConstant(program, id, size, (&raw const value).cast()));
+    assert_eq!([(8, 4), (9, 8), (9, 4)].map(set), [CL_INVALID_SPEC_ID, CL_INVALID_VALUE, CL_SUCCESS]);
+    assert_eq!((build(program, c""), query!(clGetProgramInfo(program, CL_PROGRAM_IL) as u32)), (CL_SUCCESS, words));
+    let loaded = load(&host, &binary(program)).unwrap();
+    assert_eq!([result(&host, program), result(&host, loaded)], [99, 99]);
+}
