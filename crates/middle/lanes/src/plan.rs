@@ -108,7 +108,11 @@ impl<'a> Planner<'a> {
             count_repeats(function, function.body, 1.0, &mut repeats);
         }
         let blocks = segments.iter().map(|&segment| self.rank(segment, repeats[segment.index()])).collect();
-        Estimates { blocks, may_stream: !self.write_only().is_empty(), is_fixed: self.shape.is_brief }
+        Estimates {
+            blocks,
+            may_stream: !runner::skips("stream") && !self.write_only().is_empty(),
+            is_fixed: self.shape.is_brief || runner::skips("race"),
+        }
     }
 
     /// The possible blocks of a segment with their cycles for each item, the best first.

@@ -103,15 +103,20 @@ impl Survey<'_> {
                 && node.args.iter().all(|&arg| self.is_foreseeable(arg, budget))
     }
 
-    /// Whether a condition is made of comparisons of size, which hold for long runs of items.
-    fn is_bounds_check(&self, condition: Value, depth: u32) -> bool {
+    /// The value that a condition has for long runs of items: that of a test for the inside of a box, or for its edge.
+    /// A lone comparison of size could be either, so it is taken to have the value `wanted`.
+    fn usual_value(&self, condition: Value, wanted: bool, depth: u32) -> Option<bool> {
         let node = &self.function[condition];
+        let all_are = |value: bool| node.args.iter().all(|&arg| self.usual_value(arg, value, depth - 1) == Some(value));
+        let is_periodic =
+            |&side: &Value| matches!(self.function[side].op, Op::And | Op::ISub) && !self.variance.is_uniform(side);
         match node.op {
-            _ if self.variance.is_uniform(condition) => true,
-            Op::And | Op::Or | Op::Not if depth > 0 => {
-                node.args.iter().all(|&arg| self.is_bounds_check(arg, depth - 1))
-            }
-            op => matches!(op, Op::SLt | Op::SLe | Op::ULt | Op::ULe),
+            _ if self.variance.is_uniform(condition) => Some(wanted),
+            Op::SLt | Op::SLe | Op::ULt | Op::ULe => Some(wanted),
+            Op::IEq | Op::INe if !node.args.iter().any(is_periodic) => Some(node.op == Op::INe),
+            Op::And | Op::Or if depth > 0 => Some(node.op == Op::And).filter(|&value| all_are(value)),
+            Op::Not if depth > 0 => self.usual_value(node.args[0], !wanted, depth - 1).map(|value| !value),
+            _ => None,
         }
     }
 
@@ -133,14 +138,18 @@ impl Survey<'_> {
                 Op::Block(label) => self.find_guards(self.function[label].regions[0], &[ends, &[label]].concat()),
                 Op::If(label) => {
                     let condition = self.function[value].args[0];
-                    let Some((holds, target)) = self.busy_side(label) else { continue };
-                    let is_likely = matches!(target, Target::Break(end) if ends.contains(&end))
-                        || self.is_bounds_check(condition, Self::GUARD_DEPTH);
-                    if self.variance.is_uniform(condition) {
-                        self.find_guards(self.function[label].regions[usize::from(!holds)], ends);
-                    } else if is_likely && self.is_foreseeable(condition, &mut (8 * Self::GUARD_DEPTH)) {
-                        self.guards.push((condition, holds));
-                        self.find_guards(self.function[label].regions[usize::from(!holds)], ends);
+                    let arms = &self.function[label].regions;
+                    let length = |side: usize| self.function[arms[side]].nodes.len();
+                    let holds = match self.busy_side(label) {
+                        Some((holds, Target::Break(end))) if ends.contains(&end) => Some(holds),
+                        Some((holds, _)) => self.usual_value(condition, holds, Self::GUARD_DEPTH),
+                        None => self.usual_value(condition, length(0) >= length(1), Self::GUARD_DEPTH),
+                    };
+                    let Some(holds) = holds else { continue };
+                    let is_guard = !self.variance.is_uniform(condition);
+                    if !is_guard || self.is_foreseeable(condition, &mut (8 * Self::GUARD_DEPTH)) {
+                        self.guards.extend(is_guard.then_some((condition, holds)));
+                        self.find_guards(arms[usize::from(!holds)], ends);
                     }
                 }
                 _ => {}

@@ -182,14 +182,7 @@ impl Widener<'_, '_> {
             }
             (Some(stored), _) => {
                 for ((pointer, vector), mask) in pointers.into_iter().zip(self.vectors(stored)).zip(self.mask()) {
-                    if is_padded && !self.is_full(mask) {
-                        let ty = self.b.ty(vector);
-                        let old = self.b.load(ty, pointer, align);
-                        let new = self.b.select(mask, vector, old);
-                        self.b.store(pointer, new, align);
-                    } else {
-                        self.store_vector(access, pointer, vector, mask);
-                    }
+                    self.store_vector(access, pointer, vector, mask, is_padded);
                 }
                 Vectors::new()
             }
@@ -228,10 +221,23 @@ impl Widener<'_, '_> {
         loaded
     }
 
-    pub(super) fn store_vector(&mut self, access: &Access, pointer: Value, vector: Value, mask: Value) {
-        if !self.is_full(mask) {
+    /// If `is_padded`, the lanes outside the mask may be written back as they were.
+    pub(super) fn store_vector(
+        &mut self,
+        access: &Access,
+        pointer: Value,
+        mut vector: Value,
+        mask: Value,
+        is_padded: bool,
+    ) {
+        if !self.is_full(mask) && !is_padded {
             self.b.emit(Op::MaskedStore, Type::Void, &[pointer, vector, mask]);
             return;
+        }
+        if !self.is_full(mask) {
+            let ty = self.b.ty(vector);
+            let old = self.b.load(ty, pointer, access.ty.bytes());
+            vector = self.b.select(mask, vector, old);
         }
         let is_streamed = !self.segments.is_empty() && self.program.streamed.contains(&access.root);
         let store = self.b.store(pointer, vector, access.ty.bytes());

@@ -29,6 +29,11 @@ pub(super) struct Windows {
     picks: Vec<Picks>,
 }
 
+/// Scratch memory has room to spare at its end, and no other thread.
+fn is_scratch(access: &Access) -> bool {
+    matches!(access.space, Space::Local | Space::Private)
+}
+
 impl Windows {
     /// `place` gives the class and byte offset of an item. There are no windows if elements overlap in part.
     fn new(fields: &[Access], items: usize, lanes: usize, place: impl Fn(usize) -> (usize, i64)) -> Option<Self> {
@@ -56,8 +61,7 @@ impl Windows {
                     return None;
                 }
                 if plan.windows[opened..].last().is_none_or(|window| offset - window.start > reach) {
-                    // Scratch memory has room to spare at its end.
-                    let is_padded = matches!(fields[0].space, Space::Local | Space::Private);
+                    let is_padded = is_scratch(&fields[0]);
                     let start =
                         if is_load && !is_padded && span >= reach { offset.min(greatest - reach) } else { offset };
                     plan.windows.push(Window { class, start, used: 0, is_inside: is_padded || span >= reach });
@@ -117,7 +121,8 @@ impl Widener<'_, '_> {
             let routed = route(&mut self.b, &sources, &plan.inverse());
             for ((window, pointer), value) in plan.windows.iter().zip(pointers).zip(routed) {
                 let (value, mask) = (self.restore_from_carrier(value, ty, ty), used(self, window));
-                self.store_vector(&fields[0], pointer, value, mask);
+                let is_padded = is_scratch(&fields[0]) && !self.program.shape.has_cheap_masks();
+                self.store_vector(&fields[0], pointer, value, mask, is_padded);
             }
             return Loaded::new();
         }
