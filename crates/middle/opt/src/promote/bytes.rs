@@ -100,7 +100,10 @@ impl Bytes {
         let node = &function[value];
         let address = |index: usize| self.addresses[node.args[index].index()];
         match node.op {
-            _ if node.flags.contains(Flags::VOLATILE) => self.escape(&node.args),
+            // Nobody can watch a private variable. But `volatile` is also how a float is kept from being contracted.
+            _ if node.flags.contains(Flags::VOLATILE) && !function.ty(*node.args.get(1).unwrap_or(&value)).is_int() => {
+                self.escape(&node.args);
+            }
             Op::Alloca(..) => {
                 self.addresses[value.index()] = (self.is_promoted.len() as u64) << 32 | START;
                 self.is_promoted.push(true);
