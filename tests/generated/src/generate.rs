@@ -80,18 +80,15 @@ struct Generator {
     /// How many more statements to write.
     fuel: usize,
     names: usize,
-    has_doubles: bool,
     /// Out of 16, how often a type is a vector.
     vectors: u32,
 }
 
-/// `has_doubles` says whether the program may use `double`.
-pub fn generate(seed: u64, has_doubles: bool) -> (Piece, Setting) {
+pub fn generate(seed: u64) -> (Piece, Setting) {
     let mut rng = Rng::with_seed(seed);
     let (setting, vectors) = (launch(&mut rng), [0, 0, 2, 6][rng.usize(..4)]);
     let (scope, members) = (Scope::default(), [Type::INT; 3]);
-    let mut generator =
-        Generator { rng, setting, scope, helpers: Vec::new(), members, fuel: 0, names: 0, has_doubles, vectors };
+    let mut generator = Generator { rng, setting, scope, helpers: Vec::new(), members, fuel: 0, names: 0, vectors };
     let [row, column, tile, members @ ..] = [(); 6].map(|()| generator.any_type());
     (generator.setting.row, generator.setting.column, generator.setting.tile) = (row, column, tile);
     generator.members = members;
@@ -146,7 +143,7 @@ impl Generator {
     }
 
     fn scalar_type(&mut self) -> Type {
-        let any = Type { scalar: self.rng.usize(..Type::SCALARS - usize::from(!self.has_doubles)), lanes: 1 };
+        let any = Type { scalar: self.rng.usize(..Type::SCALARS), lanes: 1 };
         self.pick(&[any, any, any, Type::INT, Type::UINT, Type::FLOAT])
     }
 

@@ -57,7 +57,7 @@ fn main() -> ExitCode {
     } else if arguments.get_flag("worker") {
         seeds.for_each(|seed| println!("{}", subject.verdict(seed, None)));
     } else if let Some(seed) = number("print").or(number("reduce")) {
-        let (mut program, setting) = generate(seed, subject.has_doubles());
+        let (mut program, setting) = generate(seed);
         if number("reduce").is_some() {
             let fails = |verdict: &str| verdict != PASSED && !verdict.starts_with(INVALID);
             program = reduce::reduce(program, |program| fails(&subject.edited(seed, &program.source())));
@@ -77,13 +77,9 @@ fn main() -> ExitCode {
 struct Subject<'a>(&'a str);
 
 impl Subject<'_> {
-    fn has_doubles(self) -> bool {
-        self.0 != "gen9-sim"
-    }
-
     /// Runs a program in this process, and says in one line how that went.
     fn verdict(self, seed: u64, edited: Option<String>) -> String {
-        let (program, setting) = generate(seed, self.has_doubles());
+        let (program, setting) = generate(seed);
         let source = edited.unwrap_or_else(|| program.source());
         let verdict = cruller_ir::on_large_stack(|| {
             let prepared = Case::new(seed, &source, setting).and_then(|case| Ok((case.expected()?, case)));

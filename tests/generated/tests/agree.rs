@@ -16,3 +16,8 @@ fn agrees(subject: &str, settings: &[(&str, &str)], first: u32, count: u32) {
 fn after_optimisation() {
     agrees("optimizer", &[], 0, 200);
 }
+
+#[test]
+fn on_the_gen9_simulator() {
+    agrees("gen9-sim", &[], 0, 100);
+}

@@ -4,23 +4,14 @@ use crate::fields::*;
 use crate::message::Send;
 use crate::{DataType, Detail, Form, Instruction, Opcode, Operand, REGISTER_SIZE, Region, Register, compact};
 
-/// Appends an instruction that [`check`](crate::check) accepts, in eight bytes if it can be compacted.
+/// Appends an instruction that [`check`](crate::check) accepts, in eight bytes if it can be compacted. A branch never is.
 pub fn encode(instruction: &Instruction, code: &mut Vec<u8>) {
     let bits = bits(instruction);
-    match compacted(instruction, bits) {
+    let computes = matches!(instruction.opcode.form(), Form::Unary | Form::Binary | Form::Ternary);
+    match computes.then(|| compact::compact(bits)).flatten() {
         Some(short) => code.extend(short.to_le_bytes()),
         None => code.extend(bits.to_le_bytes()),
     }
-}
-
-/// The bytes that [`encode`] appends. A branch's size does not depend on its targets.
-pub fn encoded_size(instruction: &Instruction) -> usize {
-    if compacted(instruction, bits(instruction)).is_some() { 8 } else { 16 }
-}
-
-fn compacted(instruction: &Instruction, bits: u128) -> Option<u64> {
-    let computes = matches!(instruction.opcode.form(), Form::Unary | Form::Binary | Form::Ternary);
-    if computes { compact::compact(bits) } else { None }
 }
 
 fn bits(it: &Instruction) -> u128 {

@@ -16,7 +16,7 @@ mod rules;
 pub mod zebin;
 
 pub use decode::{Located, decode};
-pub use encode::{encode, encoded_size};
+pub use encode::encode;
 pub use instruction::{
     Condition, DataType, Detail, Form, Instruction, Opcode, Operand, Predicate, Reduction, Region, Register,
 };

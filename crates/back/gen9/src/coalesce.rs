@@ -36,7 +36,7 @@ pub(crate) fn coalesce(code: &mut Code) {
                 Err([a, b]) => (webs[source].ranges, webs[target].ranges) = (Some(a), Some(b)),
             }
         } else if let (&[definition], true) =
-            (&webs[from].definitions[..], source == from && !code.registers[from].is_merged)
+            (&webs[from].definitions[..], (source, target) == (from, to) && !code.registers[from].is_merged)
             && blocks.index(definition) == blocks.index(position)
             && position - definition < PAYLOAD_DISTANCE
         {

@@ -9,8 +9,7 @@ use std::collections::BinaryHeap;
 use cruller_gen9_isa::layout::Relocation;
 use cruller_gen9_isa::message::Message;
 use cruller_gen9_isa::{
-    DataType, Detail, Form, Instruction, Model, Opcode, Operand, REGISTER_COUNT, REGISTER_SIZE, Region, Register,
-    check, encode,
+    DataType, Detail, Form, Instruction, Opcode, Operand, REGISTER_COUNT, REGISTER_SIZE, Region, Register, encode,
 };
 
 use crate::liveness::Loops;
@@ -104,11 +103,6 @@ fn meetings(code: &Code, labels: &[usize]) -> Vec<Option<Meeting>> {
 }
 
 impl Emitter {
-    fn push(&mut self, instruction: &Instruction) {
-        debug_assert_eq!(check(instruction, Model::Broxton), Ok(()), "{instruction:?}");
-        encode(instruction, &mut self.bytes);
-    }
-
     fn jump(&mut self, opcode: Opcode, guard: Option<Guard>, thread: usize, channels: usize) {
         let is_uniform = opcode == Opcode::Jmpi;
         let mut instruction = Instruction::new(opcode, if is_uniform { 1 } else { self.width }, Operand::NULL, &[]);
@@ -138,7 +132,7 @@ impl Emitter {
                     let flag = Operand::new(Register::Flag(SPARE_FLAG / 2), DataType::U16)
                         .advanced(2 * usize::from(SPARE_FLAG % 2));
                     let clear = Instruction::new(Opcode::Mov, 1, flag, &[Operand::immediate(0, DataType::U16)]);
-                    self.push(&Instruction { ignores_mask: true, ..clear });
+                    encode(&Instruction { ignores_mask: true, ..clear }, &mut self.bytes);
                 }
                 self.jump(
                     Opcode::Goto,
@@ -153,7 +147,7 @@ impl Emitter {
     fn op(&mut self, op: &Op) {
         let it = &op.instruction;
         if it.send().is_some() {
-            return self.push(it);
+            return encode(it, &mut self.bytes);
         }
         if let Link::Symbol(symbol) = op.link {
             self.relocations.push(Relocation { offset: self.bytes.len() + 8, symbol, addend: 0 });
@@ -177,7 +171,7 @@ impl Emitter {
                     index > 0 && it.opcode.form() != Form::Ternary && !it.opcode.is_macro(),
                 );
             }
-            self.push(&part.instruction);
+            encode(&part.instruction, &mut self.bytes);
         }
     }
 

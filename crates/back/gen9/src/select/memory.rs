@@ -11,6 +11,9 @@ use crate::bundle::{Address, Bundle};
 use crate::interface::Input;
 use crate::machine::from_channel;
 
+/// A value for a payload, and the type to write it as.
+pub(super) type Part = (Operand, DataType);
+
 /// The channels that one message serves.
 #[derive(Clone, Copy)]
 pub(super) struct Channels {
@@ -26,6 +29,11 @@ impl Channels {
     /// The lanes that the message has room for.
     pub fn lanes(self) -> u8 {
         self.count.max(8)
+    }
+
+    /// The bytes of a payload or response that hold an element for each lane.
+    pub fn part_size(self, ty: DataType) -> usize {
+        registers(self.lanes(), ty.size()) * REGISTER_SIZE
     }
 }
 
@@ -50,35 +58,60 @@ impl Selector<'_> {
         payload
     }
 
-    /// Consecutive registers that hold the parts, each with the type to write it as.
-    pub(super) fn payload(&mut self, parts: &[(Operand, DataType)], channels: Channels) -> Operand {
+    /// Sends addresses and data, each as parts with the type to write them as.
+    pub(super) fn exchange(
+        &mut self,
+        message: Message,
+        channels: Channels,
+        response: Operand,
+        addresses: &[Part],
+        data: &[Part],
+    ) {
+        // The two payloads may not overlap, so a value that is in both is copied, and the copy stays.
+        let is_shared = |address: &Part| data.iter().any(|part| part.0.register == address.0.register);
+        let first = match addresses.iter().any(is_shared) {
+            true => {
+                let copy = self.gathered(addresses, channels);
+                self.properties(copy).is_pinned = true;
+                copy
+            }
+            false => self.payload(addresses, channels),
+        };
+        let second = self.payload(data, channels);
+        self.send(message, channels, response, first, second);
+    }
+
+    /// Consecutive registers that hold the parts.
+    fn payload(&mut self, parts: &[Part], channels: Channels) -> Operand {
         let Some(&(first, ty)) = parts.first() else { return Operand::NULL };
-        let (start, size) =
-            (from_channel(first, channels.first), registers(channels.lanes(), ty.size()) * REGISTER_SIZE);
-        let is_in_place = |(index, &(operand, ty)): (usize, &(Operand, DataType))| {
+        let (start, size) = (from_channel(first, channels.first), channels.part_size(ty));
+        let is_in_place = |(index, &(operand, ty)): (usize, &Part)| {
             let expected = Operand::new(start.register, ty).strided(u8::from(channels.count > 1));
             from_channel(operand, channels.first) == expected.advanced(usize::from(start.offset) + index * size)
         };
-        if !start.is_immediate()
-            && parts.iter().enumerate().all(is_in_place)
-            && usize::from(start.offset) % REGISTER_SIZE == 0
-        {
+        let is_aligned = !start.is_immediate() && usize::from(start.offset).is_multiple_of(REGISTER_SIZE);
+        if is_aligned && parts.iter().enumerate().all(is_in_place) {
             let register = *self.properties(start);
             if register.fixed.is_none() && usize::from(start.offset) + parts.len() * size <= register.size {
                 return start;
             }
         }
+        self.gathered(parts, channels)
+    }
+
+    fn gathered(&mut self, parts: &[Part], channels: Channels) -> Operand {
+        let size = channels.part_size(parts[0].1);
         let payload = self.payload_run(parts.len() * size / REGISTER_SIZE, channels);
         for (index, &(operand, ty)) in parts.iter().enumerate() {
-            let destination = payload.typed(ty).advanced(index * size);
-            self.push(Opcode::Mov, channels.count, destination, &[from_channel(operand, channels.first)])
-                .first_channel = channels.first;
+            let (destination, source) =
+                (payload.typed(ty).advanced(index * size), from_channel(operand, channels.first));
+            self.push(Opcode::Mov, channels.count, destination, &[source]).first_channel = channels.first;
         }
         payload
     }
 
     /// The surface that a pointer leads to, and the address in it, with its type.
-    fn locate(&mut self, pointer: Value) -> (Surface, (Operand, DataType)) {
+    fn locate(&mut self, pointer: Value) -> (Surface, Part) {
         let Address { start, whole_offset, offset, constant } = Address::of(self.function, pointer);
         let constant = immediate(constant as u32);
         // A bundle of loads is sent with the first of them, perhaps before its lowest address has been computed.
@@ -107,25 +140,23 @@ impl Selector<'_> {
         let (writes, (surface, address)) = (node.args.len() == 2, self.locate(node.args[0]));
         let channels = Channels::all(members.iter().map(|member| self.channels(member.0)).max().unwrap_or(1));
         let message = Message::Access(Access { writes, surface, lanes: channels.lanes(), shape: *shape });
-        let address = self.payload(&[address], channels);
-        let part_size = registers(channels.lanes(), 4) * REGISTER_SIZE;
         if writes {
             let dwords = members.chunk_by(|a, b| a.1 == b.1);
             let parts: SmallVec<[_; 4]> = dwords.map(|members| self.stored_dword(members, channels.count)).collect();
-            let data = self.payload(&parts, channels);
             self.messages.note_write(surface);
-            return self.send(message, channels, Operand::NULL, address, data);
+            return self.exchange(message, channels, Operand::NULL, &[address], &parts);
         }
         let response = self.payload_run(message.lengths()[0], channels);
-        self.send(message, channels, response, address, Operand::NULL);
+        self.exchange(message, channels, response, &[address], &[]);
         for &(load, index, byte) in members {
-            let dword = response.advanced(index * part_size).strided(u8::from(channels.count > 1));
+            let dword =
+                response.advanced(index * channels.part_size(DataType::I32)).strided(u8::from(channels.count > 1));
             self.places[load.index()] = part(dword, byte, data_type(self.function.ty(load)));
         }
     }
 
     /// The values of the stores that share a dword.
-    fn stored_dword(&mut self, stores: &[(Value, usize, usize)], channels: u8) -> (Operand, DataType) {
+    fn stored_dword(&mut self, stores: &[(Value, usize, usize)], channels: u8) -> Part {
         let stored = |this: &Self, store: Value| this.function[store].args[1];
         if let [(store, ..)] = *stores {
             let (source, ty) = self.for_copy(stored(self, store));
@@ -186,9 +217,9 @@ impl Selector<'_> {
             node.args[1..][..op.operand_count()].iter().map(|&arg| self.for_copy(arg)).collect();
         for first in (0..width).step_by(lanes.into()) {
             let channels = Channels { first, count: lanes };
-            let (address, data) = (self.payload(&[address], channels), self.payload(&operands, channels));
+
             let message = Message::Atomic { surface, lanes, op, size: ty.size() as u8, returns };
-            self.send(message, channels, from_channel(result, first), address, data);
+            self.exchange(message, channels, from_channel(result, first), &[address], &operands);
         }
         self.messages.note_write(surface);
         result

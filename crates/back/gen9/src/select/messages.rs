@@ -1,13 +1,13 @@
 //! Images, fences and barriers.
 
 use cruller_gen9_isa::layout::header;
-use cruller_gen9_isa::message::{Message, Surface, registers};
-use cruller_gen9_isa::{DataType, Opcode, Operand, REGISTER_SIZE, Register};
+use cruller_gen9_isa::message::{Message, Surface};
+use cruller_gen9_isa::{DataType, Opcode, Operand, Register};
 use cruller_ir::{Op, Region, Scope, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::memory::Channels;
+use super::memory::{Channels, Part};
 use super::operands::immediate;
 use crate::bundle::Address;
 use crate::interface::Input;
@@ -52,7 +52,7 @@ impl State {
 
 impl Selector<'_> {
     /// The image's index, and those of the three coordinates that it has.
-    fn texel_place(&self, image: Value, coordinates: &[Value]) -> (u8, SmallVec<[(Operand, DataType); 4]>) {
+    fn texel_place(&self, image: Value, coordinates: &[Value]) -> (u8, SmallVec<[Part; 4]>) {
         let Some(Input::Image(index, kind)) = self.lowered.input(image) else {
             unreachable!("lowering resolves images")
         };
@@ -69,29 +69,20 @@ impl Selector<'_> {
                 self.function.as_constant(node.args[1]).filter(|_| node.args.len() == 5).map(|index| index as u8);
             let message =
                 Message::Sample { image, sampler, lanes: channels.lanes(), coordinates: coordinates.len() as u8 };
-            let (payload, colour) = (self.payload(&coordinates, channels), self.run(message.lengths()[0]));
-            self.send(message, channels, colour, payload, Operand::NULL);
+            let colour = self.run(message.lengths()[0]);
+            self.exchange(message, channels, colour, &coordinates, &[]);
             colour
         });
         self.messages.texel = Some((value, colour));
-        colour
-            .advanced(component as usize * registers(channels.lanes(), 4) * REGISTER_SIZE)
-            .strided(u8::from(channels.count > 1))
+        colour.advanced(component as usize * channels.part_size(DataType::I32)).strided(u8::from(channels.count > 1))
     }
 
     pub(super) fn write_texel(&mut self, args: &[Value]) {
         let (image, coordinates) = self.texel_place(args[0], &args[1..4]);
         let colour: SmallVec<[_; 4]> = args[4..].iter().map(|&value| self.for_copy(value)).collect();
+        let message = Message::Typed { writes: true, image, coordinates: coordinates.len() as u8 };
         for first in (0..self.code.width).step_by(8) {
-            let channels = Channels { first, count: 8 };
-            let (place, data) = (self.payload(&coordinates, channels), self.payload(&colour, channels));
-            self.send(
-                Message::Typed { writes: true, image, coordinates: coordinates.len() as u8 },
-                channels,
-                Operand::NULL,
-                place,
-                data,
-            );
+            self.exchange(message, Channels { first, count: 8 }, Operand::NULL, &coordinates, &colour);
         }
         (self.messages.has_written, self.messages.texel) = (true, None);
     }
