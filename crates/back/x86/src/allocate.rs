@@ -134,6 +134,8 @@ struct State {
     /// For a label parameter: where the values that flow into it had better be.
     wanted: Option<Physical>,
     is_spilled: bool,
+    /// For a label parameter: whether anything has read it from the register that it arrives in.
+    is_read: bool,
     next_use: Position,
 }
 
@@ -151,7 +153,10 @@ pub fn allocate(program: &mut Program, isa: Isa) -> Allocation {
         position: 0,
         holders: [Reg::NONE; Physical::COUNT],
         free: Set::MAX,
-        values: vec![State { register: None, wanted: None, is_spilled: false, next_use: NEVER }; program.regs.len()],
+        values: vec![
+            State { register: None, wanted: None, is_spilled: false, is_read: false, next_use: NEVER };
+            program.regs.len()
+        ],
         loops: Vec::new(),
         arrivals: SecondaryMap::new(),
         is_cold: false,
@@ -187,6 +192,7 @@ impl Allocator<'_> {
             if reg.is_virtual() {
                 let next_use = if self.rests_until_next_trip(reg, next_use) { NEVER } else { next_use };
                 self.state_mut(reg).next_use = next_use;
+                self.note_read(reg, self.state(reg).register);
                 locked |= self.state(reg).register.map_or(0, Physical::bit);
             }
         }
@@ -251,7 +257,7 @@ impl Allocator<'_> {
         is_readable && !opcode.is(Traits::NO_MEMORY) && !is_worth_loading
     }
 
-    /// Where to read a value from.
+    /// Where to read a value from. Notes that it is read there.
     fn place(&mut self, reg: Reg) -> Place {
         let register = self.state(reg).register;
         self.place_given(reg, register)
@@ -259,7 +265,13 @@ impl Allocator<'_> {
 
     fn place_given(&mut self, reg: Reg, register: Option<Physical>) -> Place {
         self.state_mut(reg).is_spilled |= register.is_none();
+        self.note_read(reg, register);
         register.map_or(Place::Home(reg), Place::Register)
+    }
+
+    fn note_read(&mut self, reg: Reg, register: Option<Physical>) {
+        let state = self.state_mut(reg);
+        state.is_read |= register == state.wanted;
     }
 
     /// Gives `reg` a register that holds the value of `source`.

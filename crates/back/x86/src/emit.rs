@@ -43,8 +43,8 @@ struct Emitter<'a> {
     frame_bytes: i32,
     pooled: SecondaryMap<Reg, Option<u32>>,
     labels: SecondaryMap<Label, Option<u32>>,
-    /// For each loop: where its head is among the instructions, and the offset that follows its first branch.
-    loops: SecondaryMap<Label, (usize, Option<u32>)>,
+    /// For each rotated loop: where its head is among the instructions, and the offset that follows its first branch.
+    rotated: SecondaryMap<Label, Option<(usize, u32)>>,
     forward: Vec<(u32, Label)>,
     /// Branches that have moves to make on their way.
     detours: Vec<(u32, Edge)>,
@@ -72,7 +72,7 @@ pub fn emit(program: &Program, allocation: &Allocation, isa: Isa, is_entry: bool
         frame_bytes,
         pooled: SecondaryMap::new(),
         labels: SecondaryMap::new(),
-        loops: SecondaryMap::new(),
+        rotated: SecondaryMap::new(),
         forward: Vec::new(),
         detours: Vec::new(),
         location: Location::NONE,
@@ -113,13 +113,17 @@ impl Emitter<'_> {
     fn block(&mut self, label: Label, range: Range<usize>, next: Option<Label>) {
         let program = self.program;
         let data = &program.labels[label];
-        if data.is_loop && !data.is_cold {
-            self.out.assembler.align(LOOP_ALIGNMENT);
+        let head = &program.insts[range.clone()];
+        let first_branch =
+            head.iter().take(ROTATED_INSTRUCTIONS + 1).position(|inst| matches!(inst.action, Action::Branch(..)));
+        let mut rotates =
+            data.is_loop && first_branch.is_some_and(|at| !matches!(head[at + 1].action, Action::Jump(_)));
+        let alignment = if data.is_innermost && !data.is_cold { LOOP_ALIGNMENT } else { 1 };
+        if !rotates {
+            self.out.assembler.align(alignment);
         }
         self.labels[label] = Some(self.out.assembler.offset());
         let mut position = self.straight(range.start);
-        self.loops[label].0 = range.start;
-        let mut is_first = data.is_loop;
         loop {
             match (program.insts[position].action, program.insts.get(position + 1).map(|inst| inst.action)) {
                 (Action::Branch(condition, taken), Some(Action::Jump(other))) => {
@@ -132,8 +136,9 @@ impl Emitter<'_> {
                 }
                 (Action::Branch(condition, edge), _) => {
                     self.branch(condition, edge);
-                    if std::mem::take(&mut is_first) && position - range.start <= ROTATED_INSTRUCTIONS {
-                        self.loops[label].1 = Some(self.out.assembler.offset());
+                    if std::mem::take(&mut rotates) {
+                        self.out.assembler.align(alignment);
+                        self.rotated[label] = Some((range.start, self.out.assembler.offset()));
                     }
                 }
                 (Action::Jump(edge), _) => return self.take(edge, next),
@@ -225,7 +230,7 @@ impl Emitter<'_> {
     fn take(&mut self, edge: Edge, next: Option<Label>) {
         self.edge_moves(edge);
         let target = self.program.edges[edge].target;
-        if let (head, Some(body)) = self.loops[target] {
+        if let Some((head, body)) = self.rotated[target] {
             let position = self.straight(head);
             let Action::Branch(condition, exit) = self.program.insts[position].action else {
                 unreachable!("a body starts after a branch")

@@ -1,12 +1,13 @@
 //! Cruller's x86-64 back end, for AVX-512 and AVX2.
 //!
 //! It takes scalars, and vectors of exactly [`Isa::lanes`] lanes. Types narrower than 32 bits appear only as the data
-//! of memory accesses and in conversions. Each function goes through three phases, all linear in its length:
+//! of memory accesses and in conversions. Each function goes through four phases, all linear in its length:
 //!
 //! 1. `select` turns the IR into instructions on virtual registers (`machine`), folding addresses, loads and
 //!    comparisons into the instructions that use them.
-//! 2. `allocate` chooses registers in one walk, guided by the next uses that `liveness` finds.
-//! 3. `emit` lays the blocks out, makes the moves and has `encode` write the bytes.
+//! 2. `sink` moves loads down to their uses.
+//! 3. `allocate` chooses registers in one walk, guided by the next uses that `liveness` finds.
+//! 4. `emit` lays the blocks out, makes the moves and has `encode` write the bytes.
 #![deny(unsafe_code)]
 
 mod allocate;
@@ -20,6 +21,7 @@ mod liveness;
 mod machine;
 mod opcode;
 mod select;
+mod sink;
 
 use cruller_ir::{FunctionId, Location, Module, SecondaryMap};
 
@@ -72,6 +74,7 @@ pub fn compile(module: &Module, entry: FunctionId, isa: Isa) -> Code {
             out.assembler.align(16);
             let start = out.assembler.offset();
             let mut program = select::select(&module[callee], isa);
+            sink::sink_loads(&mut program);
             let allocation = allocate::allocate(&mut program, isa);
             stack_bytes += emit::emit(&program, &allocation, isa, callee == entry, &mut out);
             start

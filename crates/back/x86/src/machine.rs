@@ -127,6 +127,8 @@ pub struct LabelData {
     /// A range of [`Program::lists`].
     pub params: Range<usize>,
     pub is_loop: bool,
+    /// It heads a loop of the source that has no other inside.
+    pub is_innermost: bool,
     /// The code up to the next label rarely runs.
     pub is_cold: bool,
 }

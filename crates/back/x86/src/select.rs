@@ -117,6 +117,8 @@ struct Selector<'a> {
     flags: Flags,
     location: Location,
     is_cold: bool,
+    /// How many of the source's loops have been selected.
+    loops: u32,
     streams: bool,
 }
 
@@ -137,6 +139,7 @@ pub fn select(function: &Function, isa: Isa) -> Program {
         flags: Flags::empty(),
         location: Location::NONE,
         is_cold: false,
+        loops: 0,
         streams: false,
     };
     selector.program.regs.reserve(2 * count);
@@ -231,6 +234,9 @@ impl<'a> Selector<'a> {
             Op::Bitcast | Op::Trunc | Op::PtrToInt | Op::IntToPtr | Op::SpaceCast if self.is_free_cast(value) => {
                 self.operand(node.args[0]).as_type(scalar)
             }
+            Op::ZExt | Op::SExt if node.ty == Type::I64 && self.is_extended(node.op, node.args[0]) => {
+                self.operand(node.args[0]).as_type(scalar)
+            }
             _ => {
                 let mut operand = self.own_registers(value);
                 if self.facts(value).nest != self.here.nest {
@@ -246,6 +252,20 @@ impl<'a> Selector<'a> {
         let [to, from] = [node.ty, self.function.ty(node.args[0])]
             .map(|ty| (self.kind_of(lane_of(ty), ty.is_vector()), ty.is_vector() && lane_of(ty).bits() == 64));
         to == from
+    }
+
+    /// Whether a scalar's register holds its extension to 64 bits already. Writing 32 bits clears the rest.
+    fn is_extended(&self, extension: Op, value: Value) -> bool {
+        let node = &self.function[value];
+        let constant = || self.function.as_signed(node.args[1]);
+        node.ty == Type::I32
+            && match (extension, node.op) {
+                (Op::ZExt, op) => {
+                    matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr)
+                }
+                (_, Op::And) => constant().is_some_and(|mask| mask >= 0),
+                (_, op) => op == Op::LShr && constant().is_some_and(|count| count % 32 != 0),
+            }
     }
 
     fn reg(&mut self, value: Value) -> Reg {

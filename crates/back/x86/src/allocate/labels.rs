@@ -30,6 +30,8 @@ pub(super) struct OpenLoop {
     holders: Holders,
     /// The registers that hold something there.
     pub reserved: Set,
+    /// The way in, which is connected once it is known which parameters deserve their registers.
+    entry: Vec<Arrival>,
 }
 
 /// A label's live parameters, each with its index, the soonest used first.
@@ -44,11 +46,12 @@ impl Allocator<'_> {
     pub(super) fn jump(&mut self, edge: Edge) {
         let arrival = Arrival { edge, holders: self.holders, is_cold: self.is_cold };
         if let Some(open) = self.loops.pop_if(|open| open.end == self.position + 1) {
-            return self.connect(&arrival, &open.holders);
+            return self.close_loop(open, arrival);
         }
         let target = self.program.edges[edge].target;
         for (&arg, &param) in self.program.args(edge).iter().zip(self.program.params(target)) {
             self.state_mut(param).wanted = self.state(param).wanted.or(self.state(arg).register);
+            self.note_read(arg, self.state(arg).register);
         }
         self.arrivals[target].push(arrival);
     }
@@ -92,7 +95,26 @@ impl Allocator<'_> {
             self.result.params[param] = self.state(param).register;
         }
         let holders = self.holders;
-        arrivals.iter().for_each(|arrival| self.connect(arrival, &holders));
+        match &liveness.loops[label] {
+            Some(data) => self.loops.push(OpenLoop { end: data.end, holders, reserved: !self.free, entry: arrivals }),
+            None => arrivals.iter().for_each(|arrival| self.connect(arrival, &holders)),
+        }
+    }
+
+    /// A parameter that lost its register before anything read it there may as well start each trip at home.
+    fn close_loop(&mut self, mut open: OpenLoop, back: Arrival) {
+        let program = self.program;
+        for &param in program.params(program.edges[back.edge].target) {
+            let state = self.state(param);
+            if state.is_spilled
+                && !state.is_read
+                && back.register_of(param).is_none()
+                && let Some(register) = self.result.params[param].take()
+            {
+                open.holders[usize::from(register.0)] = Reg::NONE;
+            }
+        }
+        open.entry.iter().chain([&back]).for_each(|arrival| self.connect(arrival, &open.holders));
     }
 
     /// Keeps what every likely edge has in a register, where the first one has it.
@@ -151,8 +173,7 @@ impl Allocator<'_> {
         }
         for &reg in earlier {
             if reg.is_some()
-                && !self.dies(reg)
-                && !program.is_constant(reg)
+                && (self.position..NEVER).contains(&self.state(reg).next_use)
                 && !kept.contains(&reg)
                 && take(&mut room, reg)
             {
@@ -169,7 +190,6 @@ impl Allocator<'_> {
                 self.hold(reg, self.choose(reg, 0));
             }
         }
-        self.loops.push(OpenLoop { end: data.end, holders: self.holders, reserved: !self.free });
     }
 
     /// Puts each parameter where one of its arguments is, if that register is free.

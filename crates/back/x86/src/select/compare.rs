@@ -76,6 +76,9 @@ impl Selector<'_> {
 
     /// The mask for one register of two floats or float vectors.
     pub(super) fn compare_floats(&mut self, predicate: i32, a: Operand, b: Operand, part: usize) -> Reg {
+        // Only the second source can be memory, where constants are. "Greater" counts down from 15 as "less" counts up.
+        let is_swapped = matches!(predicate, 1 | 2) && self.bits_of(a).is_some();
+        let (predicate, a, b) = if is_swapped { (15 - predicate, b, a) } else { (predicate, a, b) };
         let (kind, opcode) = if self.is_avx512() { (Kind::Mask, CMPPS_TO_MASK) } else { (self.kind(a.reg()), CMPPS) };
         self.make(kind, self.on(suited(opcode, a), b.regs[part]).a(a.regs[part]).immediate(predicate))
     }

@@ -24,7 +24,7 @@ impl Selector<'_> {
 
     pub(super) fn new_label(&mut self, params: &[Reg]) -> Label {
         let params = self.list(params);
-        self.program.labels.push(LabelData { params, is_loop: false, is_cold: self.is_cold })
+        self.program.labels.push(LabelData { params, is_loop: false, is_innermost: false, is_cold: self.is_cold })
     }
 
     fn edge(&mut self, target: Label, args: &[Reg]) -> Edge {
@@ -122,7 +122,18 @@ impl Selector<'_> {
     }
 
     fn region(&mut self, region: Region, on_yield: Option<Exit>) {
-        let data = &self.function[region];
+        let (function, data) = (self.function, &self.function[region]);
+        // What follows the last construct is rare if it makes a call. If that construct can skip it, it goes out of line.
+        let tail =
+            data.nodes.iter().rposition(|&value| function[value].op.label().is_some()).map_or(0, |last| last + 1);
+        let (head, tail) = data.nodes.split_at(tail);
+        let is_skipped = |&last: &Value| {
+            let arms = function.regions_of(last);
+            matches!(function[last].op, Op::If(_)) && arms.iter().any(|&arm| function[arm].exit.target != Target::Yield)
+        };
+        let is_aside = head.last().is_some_and(is_skipped) && self.makes_call(tail);
+        let was_cold = self.is_cold;
+        self.is_cold |= is_aside;
         self.here = data.nodes.last().map_or_else(Facts::default, |&last| *self.facts(last));
         match self.exit_of(region, on_yield) {
             Some((label, args)) => self.jump(label, &args),
@@ -135,11 +146,23 @@ impl Selector<'_> {
             None => self.put(Inst::new(Action::Trap)),
         }
         self.commit();
-        self.nodes(region);
+        self.nodes(tail);
+        if is_aside {
+            let label = self.new_label(&[]);
+            self.jump(label, &[]);
+            self.place(label);
+            self.commit();
+        }
+        self.is_cold = was_cold;
+        self.nodes(head);
     }
 
-    fn nodes(&mut self, region: Region) {
-        self.function[region].nodes.iter().rev().for_each(|&value| self.node(value));
+    fn nodes(&mut self, nodes: &[Value]) {
+        nodes.iter().rev().for_each(|&value| self.node(value));
+    }
+
+    fn makes_call(&self, nodes: &[Value]) -> bool {
+        nodes.iter().any(|&value| matches!(self.function[value].op, Op::Call(_)))
     }
 
     /// The label that a region goes to, if it goes to one, and what it passes.
@@ -191,7 +214,10 @@ impl Selector<'_> {
                 self.end_of(label);
                 let head = self.label_for(function[body].params.iter().copied());
                 self.program.labels[head].is_loop = function[body].exit.target == Target::Yield;
+                let loops = self.loops;
                 self.region(body, Some(Exit { label: head, results: None }));
+                self.program.labels[head].is_innermost = self.loops == loops;
+                self.loops += 1;
                 self.visit(value);
                 let initial: SmallVec<[Operand; 8]> = node.args.iter().map(|&arg| self.operand(arg)).collect();
                 let args: Regs = initial.iter().flat_map(|operand| operand.regs).filter(|reg| reg.is_some()).collect();
@@ -228,13 +254,12 @@ impl Selector<'_> {
         label
     }
 
-    /// Whether an arm is best out of line: it makes a call, or leaves a loop without doing much.
+    /// Whether an arm is best out of line: it has no constructs, and makes a call or soon leaves a loop.
     fn is_rare(&self, arm: Region) -> bool {
         let (function, data) = (self.function, &self.function[arm]);
         let leaves = self.here.nest != 0 && data.exit.target != Target::Yield;
-        let ops = || data.nodes.iter().map(|&value| function[value].op);
-        let is_small = data.nodes.len() <= 16 && ops().all(|op| op.label().is_none());
-        leaves && is_small || ops().any(|op| matches!(op, Op::Call(_)))
+        let is_straight = data.nodes.iter().all(|&value| function[value].op.label().is_none());
+        is_straight && (leaves && data.nodes.len() <= 16 || self.makes_call(&data.nodes))
     }
 
     fn conditional(&mut self, value: Value, construct: cruller_ir::Label, arms: [Region; 2]) {
@@ -258,7 +283,7 @@ impl Selector<'_> {
                 let operand = self.operand(yielded);
                 self.define(result, operand);
             }
-            self.nodes(following);
+            self.nodes(&function[following].nodes);
         }
         self.visit(value);
         let condition = self.condition(function[value].args[0]);

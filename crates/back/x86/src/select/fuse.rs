@@ -5,6 +5,7 @@ use cruller_ir::{Node, Op, Scalar, Type, Value};
 use smallvec::SmallVec;
 
 use super::compare::is_comparison;
+use super::float::suited;
 use super::write::by_width;
 use super::{Operand, Selector, lane_of};
 use crate::machine::{Action, DEF, Inst, Kind, MASK, Reg, Size, TIED};
@@ -106,14 +107,8 @@ impl<'a> Selector<'a> {
                 return result;
             }
         }
-        match [a, b].map(|mask| self.polarized(mask)) {
-            [(a, false), (b, false)] => self.binary(Op::And, a, b),
-            [(a, true), (b, false)] | [(b, false), (a, true)] => self.and_not(a, b),
-            [(a, true), (b, true)] => {
-                let either = self.binary(Op::Or, a, b);
-                self.unary(Op::Not, either)
-            }
-        }
+        let (mask, is_inverted) = self.junction(Op::And, [a, b], 2);
+        if is_inverted { self.unary(Op::Not, mask) } else { mask }
     }
 
     fn logic(&mut self, node: &Node) -> Option<Operand> {
@@ -175,6 +170,13 @@ impl<'a> Selector<'a> {
 
     fn choice(&mut self, condition: Value, a: Value, b: Value) -> Option<Operand> {
         let (function, ty) = (self.function, self.function.ty(a));
+        if let (Op::FLt, &[less, greater]) = (function[condition].op, &function[condition].args[..])
+            && ([a, b] == [less, greater] || [b, a] == [less, greater])
+        {
+            // The instructions do just this, down to the NaNs and the signs of zeros.
+            let (opcode, a, b) = (if a == less { MINPS } else { MAXPS }, self.operand(a), self.operand(b));
+            return Some(self.each(suited(opcode, a), a, b));
+        }
         if function.ty(condition).is_vector() {
             let (mask, is_inverted) = self.polarized(condition);
             let (a, b) = if is_inverted { (b, a) } else { (a, b) };

@@ -35,17 +35,40 @@ impl Selector<'_> {
 
     /// A mask or, where that is cheaper, its opposite; and whether it is the opposite.
     pub(super) fn polarized(&mut self, mask: Value) -> (Operand, bool) {
+        self.polarized_within(mask, 3)
+    }
+
+    fn polarized_within(&mut self, mask: Value, depth: u32) -> (Operand, bool) {
         let node = &self.function[mask];
         match self.foldable(mask) {
             _ if node.op == Op::Not => {
-                let (inner, is_inverted) = self.polarized(node.args[0]);
+                let (inner, is_inverted) = self.polarized_within(node.args[0], depth);
                 (inner, !is_inverted)
             }
             Some((op, &[a, b])) if is_comparison(op) && self.function.ty(a).is_int() && !self.is_avx512() => {
                 let (a, b) = (self.operand(a), self.operand(b));
                 self.compare_lanes(op, a, b)
             }
+            Some((op @ (Op::And | Op::Or), &[a, b])) if depth > 0 && !self.is_avx512() => {
+                self.junction(op, [a, b], depth - 1)
+            }
             _ => (self.operand(mask), false),
+        }
+    }
+
+    /// `And` or `Or` of two masks, polarized. De Morgan's laws turn every case into one instruction.
+    pub(super) fn junction(&mut self, op: Op, masks: [Value; 2], depth: u32) -> (Operand, bool) {
+        let dual = if op == Op::And { Op::Or } else { Op::And };
+        match masks.map(|mask| self.polarized_within(mask, depth)) {
+            [(a, false), (b, false)] => (self.binary(op, a, b), false),
+            [(a, true), (b, true)] => (self.binary(dual, a, b), true),
+            [(negated, true), (plain, false)] | [(plain, false), (negated, true)] => {
+                if op == Op::And {
+                    (self.and_not(negated, plain), false)
+                } else {
+                    (self.and_not(plain, negated), true)
+                }
+            }
         }
     }
 

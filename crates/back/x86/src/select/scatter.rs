@@ -56,6 +56,10 @@ impl Selector<'_> {
 
     pub(super) fn gather(&mut self, scalar: Scalar, lanes: Lanes) -> Operand {
         let zero = self.constant(scalar, true, 0);
+        let is_quick_by_lane = self.is_whole(lanes) && !self.is_avx512();
+        if scalar.bits() == 8 && lanes.base.scale == 1 && !lanes.indices.is_wide() && !is_quick_by_lane {
+            return self.gather_bytes(lanes).as_type(scalar);
+        }
         if scalar.bits() < 32 {
             return self.gather_by_lane(zero, lanes);
         }
@@ -83,6 +87,18 @@ impl Selector<'_> {
             let mask = self.copy(mask);
             self.put(Inst::op(opcode, Size::Zmm).a(reg).at(address).masked(mask));
         }
+    }
+
+    /// Gathers the aligned word around each byte, which is on the same page.
+    fn gather_bytes(&mut self, lanes: Lanes) -> Operand {
+        let start = self.load_address(Scalar::I64, lanes.base);
+        let (aligned, skew) = (self.with(Op::And, start, !3), self.with(Op::And, start.as_type(Scalar::I32), 3));
+        let skew = self.splat(skew);
+        let offsets = self.binary(Op::IAdd, lanes.indices, skew);
+        let indices = self.with(Op::And, offsets, !3);
+        let words = self.gather(Scalar::I32, Lanes { base: Address::pointer(aligned.reg()), indices, ..lanes });
+        let bits = self.with(Op::Shl, offsets, 3);
+        self.binary(Op::LShr, words, bits)
     }
 
     fn gather_by_lane(&mut self, zero: Operand, lanes: Lanes) -> Operand {

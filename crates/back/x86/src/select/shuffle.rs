@@ -140,7 +140,6 @@ impl Selector<'_> {
     }
 
     fn pick_from_two(&mut self, a: Reg, b: Reg, picks: &Picks) -> Option<Reg> {
-        let lanes = picks.len();
         if let Some(result) = self.pick_within_quarters(a, b, picks) {
             return Some(result);
         }
@@ -149,21 +148,48 @@ impl Selector<'_> {
             return Some(self.permute_two(a, b, control));
         }
         if let Some([low, high, ..]) = fields(picks, |word| word / 4, |word, field| field * 4 + word % 4) {
-            return Some(match (low, high) {
-                (0, 2) => self.join_halves([a, b]),
-                (0, 3) => self.blend_words(0xf0, b, a),
-                _ => self.op2_immediate(PERM2F128, a, b, low | high << 4),
-            });
+            return Some(self.pick_halves(a, b, low, high));
         }
-        // Taking every other word: within each half, and then the middle pairs change places.
-        let exchanged: Picks = [0, 1, 4, 5, 2, 3, 6, 7].iter().map(|&word| picks[word]).collect();
-        if let Some(result) = self.pick_within_quarters(a, b, &exchanged) {
-            return Some(self.op1_immediate(PERMQ, result, packed([0, 2, 1, 3])));
+        let (gathered, picks) = self.gather_words(a, b, picks)?;
+        Some(self.pick_from_one(gathered, &picks))
+    }
+
+    /// Brings the words that are wanted from two of AVX2's registers into one, and says where they went.
+    fn gather_words(&mut self, a: Reg, b: Reg, picks: &Picks) -> Option<(Reg, Picks)> {
+        let wanted = picks.iter().flatten().fold(0u16, |wanted, pick| wanted | 1 << pick);
+        let moved = |place: &dyn Fn(usize) -> usize| picks.iter().map(|pick| pick.map(place)).collect();
+        // The lowest and the highest of at most two bits.
+        let ends =
+            |bits: u16| (bits.count_ones() <= 2).then(|| [bits.trailing_zeros(), bits.ilog2()].map(|bit| bit as usize));
+        if wanted & wanted >> 8 == 0 {
+            return Some((self.blend_words(wanted >> 8, b, a), moved(&|pick| pick % 8)));
         }
-        // Interleaving: the halves that matter are brought under both halves of the result.
-        let half = (0..2).find(|half| fits(picks, |word| word % 2 * lanes + half * 4 + word / 2))?;
-        let [low, high] = [UNPCKLPS, UNPCKHPS].map(|opcode| self.op2(opcode, a, b));
-        Some(if half == 0 { self.join_halves([low, high]) } else { self.op2_immediate(PERM2F128, low, high, 0x31) })
+        let columns = [wanted, wanted >> 8].map(|words| ends((words | words >> 4) & 15));
+        if let [Some(first), Some(second)] = columns {
+            let gathered = self.op2_immediate(
+                SHUFPS,
+                a,
+                b,
+                packed([first[0], first[1], second[0], second[1]].map(|at| at as i32)),
+            );
+            let place =
+                |pick: usize| pick % 8 / 4 * 4 + pick / 8 * 2 + usize::from(pick % 4 != [first, second][pick / 8][0]);
+            return Some((gathered, moved(&place)));
+        }
+        let [low, high] = ends((0..4).map(|half| u16::from(wanted >> (4 * half) & 15 != 0) << half).sum())?;
+        Some((
+            self.pick_halves(a, b, low as i32, high as i32),
+            moved(&|pick| usize::from(pick / 4 != low) * 4 + pick % 4),
+        ))
+    }
+
+    /// Two of the four halves of two registers.
+    fn pick_halves(&mut self, a: Reg, b: Reg, low: i32, high: i32) -> Reg {
+        match (low, high) {
+            (0, 2) => self.join_halves([a, b]),
+            (0, 3) => self.blend_words(0xf0, b, a),
+            _ => self.op2_immediate(PERM2F128, a, b, low | high << 4),
+        }
     }
 
     /// The instructions that do the same in each 128 bits of two registers.

@@ -118,6 +118,11 @@ impl Generator {
                 self.emit(Op::Select, ty, &[condition, ty, ty])
             }
             (3, _) => self.load(ty),
+            (10, _) if ty.is_float() => {
+                let (a, b) = (self.value(ty), self.value(ty));
+                let (is_less, [first, second]) = (self.b.compare(Op::FLt, a, b), self.pick(&[[a, b], [b, a]]));
+                self.b.select(is_less, first, second)
+            }
             (4, true) => self.emit(Op::Splat, ty, &[one]),
             (4, false) => {
                 let op = Op::Extract(self.rng.u32(..u32::from(self.lanes)));
@@ -141,7 +146,7 @@ impl Generator {
                 let value = if self.rng.bool() || !self.scatters {
                     self.b.emit(Op::MaskedLoad, loaded, &[pointer, mask])
                 } else {
-                    let (indices, op) = (self.indices(), Op::Gather(self.pick(&[1, 2, 4, 8])));
+                    let (indices, op) = (self.indices(), Op::Gather(self.pick(&[1, 1, 2, 4, 8])));
                     self.b.emit(op, loaded, &[pointer, indices, mask])
                 };
                 let extension = self.pick(&[Op::ZExt, Op::SExt]);
@@ -153,7 +158,7 @@ impl Generator {
 
     fn shuffle(&mut self, ty: Type) -> Value {
         let (lanes, n) = (u64::from(self.lanes), self.rng.u64(..8));
-        let indices: Vec<u64> = match self.rng.u8(..9) {
+        let indices: Vec<u64> = match self.rng.u8(..10) {
             0 => (0..lanes).map(|i| i ^ n).collect(),
             1 => (0..lanes).map(|i| i + n).collect(),
             2 => (0..lanes).map(|i| 2 * i + n).collect(),
@@ -162,6 +167,7 @@ impl Generator {
             5 => (0..lanes).map(|i| (i % 4 + n % 4) / 4 * lanes + i / 4 * 4 + (i + n) % 4).collect(),
             6 => (0..lanes).map(|i| i / 4 * n * 4 + i % 4).collect(),
             7 => (0..lanes).map(|_| self.rng.u64(..)).collect(),
+            8 => (0..lanes).map(|_| self.rng.u64(..) & !(1 << (n % 3)) | n >> 2).collect(),
             _ => Vec::new(),
         };
         let indices =
@@ -176,7 +182,8 @@ impl Generator {
     fn lanewise(&mut self, ty: Type) -> Value {
         let to = ty.scalar().unwrap();
         loop {
-            let common = self.pick(&[Op::And, Op::Or, Op::Xor, Op::Not, Op::IAdd, Op::Fma, Op::FNeg]);
+            let common =
+                self.pick(&[Op::And, Op::Or, Op::Xor, Op::Not, Op::IAdd, Op::Fma, Op::FNeg, Op::ZExt, Op::SExt]);
             let (any, from) = (self.pick(Op::LANEWISE), self.any_type().scalar().unwrap());
             let op = self.pick(&[any, any, common]);
             let signature = op.signature().unwrap();
