@@ -40,7 +40,7 @@ int sub_group_ballot_bit_extract(uint4 mask, uint index) { return index < 32 && 
 
 int sub_group_inverse_ballot(uint4 mask) { return mask.x >> get_sub_group_local_id() & 1; }
 
-uint sub_group_ballot_bit_count(uint4 mask) { return popcount(mask.x & __lowest_bits(get_sub_group_size())); }
+uint sub_group_ballot_bit_count(uint4 mask) { return popcount(mask.x & __lowest_bits(get_max_sub_group_size())); }
 
 uint sub_group_ballot_inclusive_scan(uint4 mask) { return popcount(mask.x & get_sub_group_le_mask().x); }
 
@@ -48,7 +48,7 @@ uint sub_group_ballot_exclusive_scan(uint4 mask) { return popcount(mask.x & get_
 
 uint sub_group_ballot_find_lsb(uint4 mask) { return ctz(mask.x); }
 
-uint sub_group_ballot_find_msb(uint4 mask) { return 31 - clz(mask.x & __lowest_bits(get_sub_group_size())); }
+uint sub_group_ballot_find_msb(uint4 mask) { return 31 - clz(mask.x & __lowest_bits(get_max_sub_group_size())); }
 
 @table relations
     RELATION | RELATED
