@@ -23,12 +23,12 @@ use case::{Case, compare};
 use clap::{ArgMatches, arg, value_parser};
 use cruller_runtime::Device;
 use generate::generate;
+use piece::Piece;
 
 /// A program that takes longer has hung.
 const PATIENCE: Duration = Duration::from_secs(120);
-/// What a worker says of each program starts with one of these.
+
 const PASSED: &str = "passed";
-const INVALID: &str = "the interpreter cannot run it";
 
 fn arguments() -> ArgMatches {
     let number = value_parser!(u64);
@@ -59,8 +59,11 @@ fn main() -> ExitCode {
     } else if let Some(seed) = number("print").or(number("reduce")) {
         let (mut program, setting) = generate(seed);
         if number("reduce").is_some() {
-            let fails = |verdict: &str| verdict != PASSED && !verdict.starts_with(INVALID);
-            program = reduce::reduce(program, |program| fails(&subject.edited(seed, &program.source())));
+            let kind = |program: &Piece| kind_of(&subject.edited(seed, &program.source()));
+            let original = kind(&program);
+            if original != kind_of(PASSED) {
+                program = reduce::reduce(program, |program| kind(program) == original);
+            }
         }
         println!("// global {:?}, local {:?}, offset {:?}", setting.global, setting.local, setting.offset);
         println!("// {}\n{}", subject.edited(seed, &program.source()), program.source());
@@ -70,6 +73,12 @@ fn main() -> ExitCode {
         return ExitCode::from(u8::from(failures > 0));
     }
     ExitCode::SUCCESS
+}
+
+/// What stays the same in a verdict while its program shrinks.
+fn kind_of(verdict: &str) -> String {
+    let known = if verdict.starts_with("word") { "word" } else { verdict };
+    known.chars().filter(char::is_ascii_alphabetic).take(50).collect()
 }
 
 /// What is being tested.
@@ -83,7 +92,7 @@ impl Subject<'_> {
         let source = edited.unwrap_or_else(|| program.source());
         let verdict = cruller_ir::on_large_stack(|| {
             let prepared = Case::new(seed, &source, setting).and_then(|case| Ok((case.expected()?, case)));
-            let (expected, case) = prepared.map_err(|error| format!("{INVALID}: {error}"))?;
+            let (expected, case) = prepared.map_err(|error| format!("the interpreter cannot run it: {error}"))?;
             let actual = match self.0 {
                 "optimizer" => case.optimized(),
                 id => case.on_device(Device::find(id).ok_or_else(|| format!("there is no device `{id}`"))?),

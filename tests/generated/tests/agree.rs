@@ -21,3 +21,20 @@ fn after_optimisation() {
 fn on_the_gen9_simulator() {
     agrees("gen9-sim", &[], 0, 100);
 }
+
+#[test]
+fn on_the_cpu() {
+    agrees("cpu", &[], 1000, 100);
+}
+
+#[test]
+fn with_avx2() {
+    agrees("cpu", &[("CRULLER_CPU", "avx2")], 2000, 50);
+}
+
+#[test]
+fn in_each_shape_of_block() {
+    for (block, first) in ["1x1", "1x4", "2x2", "4x2", "scalar"].into_iter().zip((3000..).step_by(1000)) {
+        agrees("cpu", &[("CRULLER_DEBUG", &format!("block={block}"))], first, 25);
+    }
+}

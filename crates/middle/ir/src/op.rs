@@ -112,9 +112,9 @@ ops! {
         /// The address of a global.
         Global(GlobalId) "global" [FLOATING];
         /// A parameter of a function's body or of a loop.
-        Param(Region) "param" [];
+        Param(Region) "param" [RECEIVES];
         /// A result of a construct.
-        Result(Label) "result" [];
+        Result(Label) "result" [RECEIVES];
 
         /// Runs its region once.
         Block(Label) "block" [CONTROL];
@@ -247,6 +247,8 @@ bitflags::bitflags! {
         const CONVERGENT = 1 << 7;
         /// Reads the neighbouring fragments, so it never moves into divergent flow.
         const DERIVATIVES = 1 << 8;
+        /// Takes its value from the control flow, so it cannot be computed again elsewhere.
+        const RECEIVES = 1 << 9;
     }
 }
 

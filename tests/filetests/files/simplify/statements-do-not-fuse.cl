@@ -1,0 +1,5 @@
+// check-not: fma
+kernel void apart(global float *x) {
+    float product = x[0] * x[1];
+    x[0] = product + x[2];
+}

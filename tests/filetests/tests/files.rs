@@ -1,0 +1,138 @@
+//! Runs the files under `files/`. Each is a kernel or a shader, with lines like these in its comments:
+//!
+//! | | |
+//! |---|---|
+//! | `compile: WORDS` | `--portable` lowers nothing; `--overlapping` lets buffers overlap; `--group=N` fixes the group's size; the rest go to the front end |
+//! | `check: TEXT` | the output has this, after what the `check` before it found |
+//! | `check-not: TEXT` | the output has this nowhere |
+//! | `check-count: N TEXT` | the output has this exactly so often |
+//! | `run: kernel([0, 0], 2) over 2 gives [5, 6]` | on the reference device and the CPU, the first buffer ends so |
+//!
+//! The output is bottom IR, or GLSL for a shader. Numbers are `int`s, or `float`s if they have a point, and `[7; 3]`
+//! repeats one. `over` gives the number of work-items, which form one group; without it there is one.
+
+use std::fs;
+use std::path::Path;
+
+use cruller_ir::kernel::Query;
+use cruller_ir::{Flags, Type, on_large_stack, text};
+use cruller_kernel::{Compiled, Options, Source};
+use cruller_opt::{KERNEL, Launch, TargetDescription, extract, optimize_kernel};
+use cruller_runtime::{Argument, Buffer, Context, Device, NdRange, Program, Queue, QueueOptions};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+macro_rules! folders {
+    ($($folder:ident)*) => {$(
+        #[test]
+        fn $folder() {
+            check_folder(stringify!($folder));
+        }
+    )*};
+}
+
+folders!(control inline lanes loops lower memory promote shaders simplify);
+
+fn check_folder(folder: &str) {
+    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("files").join(folder)).unwrap();
+    let failures: Vec<String> = (files.map(|file| file.unwrap().path()))
+        .filter_map(|path| Some(format!("{}: {}", path.display(), on_large_stack(|| check_file(&path)).err()?)))
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+fn check_file(path: &Path) -> Result<()> {
+    let source = fs::read_to_string(path)?;
+    let directives: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": ")).collect();
+    let all = |name| directives.iter().filter(move |directive| directive.0 == name).map(|directive| directive.1);
+    let output = if path.extension().is_some_and(|extension| extension == "cl") {
+        let (own, passed): (Vec<_>, Vec<_>) =
+            all("compile").flat_map(str::split_whitespace).partition(|it| it.starts_with("--"));
+        let compiled = Compiled::build(Source::opencl_c(&source), &Options::parse(&passed.join(" "))?)?;
+        all("run").try_for_each(|call| run(&compiled, call))?;
+        bottom_ir(&compiled, &own)?
+    } else {
+        String::from_utf8(cruller_shader::compile(path, &source, &Default::default())?.code)?
+    };
+
+    let (mut rest, mut checks) = (&output[..], all("run").count());
+    for &(name, wanted) in &directives {
+        let holds = match (name, wanted.split_once(' ')) {
+            ("check", _) => rest.split_once(wanted).map(|(_, after)| rest = after).is_some(),
+            ("check-not", _) => !output.contains(wanted),
+            ("check-count", Some((count, wanted))) => output.matches(wanted).count() == count.parse()?,
+            _ if name.starts_with("check") => false,
+            _ => continue,
+        };
+        holds.then_some(()).ok_or_else(|| format!("`{name}: {wanted}` fails on\n{output}"))?;
+        checks += 1;
+    }
+    if checks == 0 { Err("it checks nothing".into()) } else { Ok(()) }
+}
+
+fn bottom_ir(compiled: &Compiled, options: &[&str]) -> Result<String> {
+    let target = if options.contains(&"--portable") { TargetDescription::PORTABLE } else { TargetDescription::SCALAR };
+    let group: Option<u64> =
+        options.iter().find_map(|option| option.strip_prefix("--group=")).map(str::parse).transpose()?;
+    let query = |query, _| match (query, group) {
+        (Query::LocalSize, Some(size)) => size..=size,
+        (Query::LocalId, Some(size)) => 0..=size - 1,
+        _ => 0..=i32::MAX as u64,
+    };
+    let mut output = String::new();
+    for (id, _) in compiled.module().kernels() {
+        let mut module = extract(compiled.module(), id);
+        let kernel = &mut module[KERNEL];
+        for param in kernel.params().to_vec() {
+            let is_apart = matches!(kernel.ty(param), Type::Ptr(_)) && !options.contains(&"--overlapping");
+            kernel[param].flags.set(Flags::RESTRICT, is_apart);
+        }
+        optimize_kernel(&mut module, &target, &Launch { query: &query, arguments: &[] });
+        output.extend(module.functions.values().map(|function| text::print_function(&module, function)));
+    }
+    Ok(output)
+}
+
+/// The bits of a number, or of each in a list.
+fn words(text: &str) -> Result<Vec<u32>> {
+    let list = text.trim_matches(['[', ']', ',', ' ']);
+    let (list, copies) = list.split_once("; ").unwrap_or((list, "1"));
+    let word = |number: &str| -> Result<u32> {
+        Ok(if number.contains('.') { number.parse::<f32>()?.to_bits() } else { number.parse::<i64>()? as u32 })
+    };
+    Ok(list.split(", ").map(word).collect::<Result<Vec<_>>>()?.repeat(copies.parse()?))
+}
+
+fn run(compiled: &Compiled, line: &str) -> Result<()> {
+    let (call, expected) = line.split_once(" gives ").ok_or("a run must say what it gives")?;
+    let (call, items) = call.split_once(" over ").unwrap_or((call, "1"));
+    let (name, arguments) = call.trim_end_matches(')').split_once('(').ok_or("a run must be a call")?;
+    let (expected, items, mut is_in_list) = (words(expected)?, [items.parse()?], false);
+    let ends_argument = |character| {
+        is_in_list = character == '[' || is_in_list && character != ']';
+        character == ',' && !is_in_list
+    };
+    let arguments: Vec<&str> = arguments.split(ends_argument).collect();
+    for id in ["reference", "cpu"] {
+        let device = Device::find(id).ok_or("a device is missing")?;
+        let queue = Queue::new(&Context::new(&[device]), device, QueueOptions::default())?;
+        let argument = |text: &&str| -> Result<Argument> {
+            let words = words(text)?;
+            Ok(if text.contains('[') {
+                Argument::Buffer(Buffer::from_slice(&words)?)
+            } else {
+                Argument::value(words[0])
+            })
+        };
+        let arguments = arguments.iter().map(argument).collect::<Result<Vec<_>>>()?;
+        queue.launch(&Program::load(compiled)?.kernel(name)?, &arguments, NdRange::new(&items).with_local(&items))?;
+        let (Argument::Buffer(first), mut actual) = (&arguments[0], expected.clone()) else {
+            return Err("no buffer".into());
+        };
+        queue.read(first, 0, &mut actual)?;
+        if actual != expected {
+            return Err(format!("`{line}` gives the bits {actual:?} on `{id}`").into());
+        }
+    }
+    Ok(())
+}
