@@ -60,7 +60,7 @@ fn check_file(path: &Path) -> Result<()> {
         let holds = match (name, wanted.split_once(' ')) {
             ("check", _) => rest.split_once(wanted).map(|(_, after)| rest = after).is_some(),
             ("check-not", _) => !output.contains(wanted),
-            ("check-count", Some((count, wanted))) => output.matches(wanted).count() == count.parse()?,
+            ("check-count", Some((count, wanted))) => output.matches(wanted).count() == count.parse::<usize>()?,
             _ if name.starts_with("check") => false,
             _ => continue,
         };
