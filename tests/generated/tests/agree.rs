@@ -29,7 +29,12 @@ fn on_the_cpu() {
 
 #[test]
 fn with_avx2() {
-    agrees("cpu", &[("CRULLER_CPU", "avx2")], 2000, 50);
+    agrees("cpu", &[("CRULLER_CPU", "avx2"), ("CRULLER_DEBUG", "hot")], 2000, 50);
+}
+
+#[test]
+fn with_sixteen_lanes_in_the_interpreter() {
+    agrees("cpu", &[("CRULLER_CPU", "avx512"), ("CRULLER_DEBUG", "hot,interpret")], 2500, 50);
 }
 
 #[test]

@@ -34,14 +34,18 @@ pub(crate) fn converse(op: Op) -> Option<Op> {
 }
 
 impl CountedLoop {
-    /// Looks at a node of optimised code.
+    /// Looks at a node of a function whose variables have been promoted.
     pub fn recognize(function: &Function, node: Value) -> Option<Self> {
         let Op::Loop(label) = function[node].op else { return None };
         let body = &function[function[label].regions[0]];
         let first = *body.nodes.iter().find(|&&value| !function[value].op.is_pure())?;
         let (condition, true) = guard(function, first)? else { return None };
-        let &[right, left] = &function[condition].args[..] else { return None };
-        let test = converse(function[condition].op).filter(|&test| test != Op::IEq && function.ty(left).is_int())?;
+        let (test, left, right) = match (function[condition].op, &function[condition].args[..]) {
+            (Op::Not, &[holds]) if let [left, right] = function[holds].args[..] => (function[holds].op, left, right),
+            (op, &[right, left]) => (converse(op)?, left, right),
+            _ => return None,
+        };
+        (matches!(test, Op::SLt | Op::SLe | Op::ULt | Op::ULe | Op::INe) && function.ty(left).is_int()).then_some(())?;
         let position = |value: Value| body.params.iter().position(|&param| param == value);
         let (counter, bound, is_descending) =
             if position(left).is_some() { (left, right, false) } else { (right, left, true) };

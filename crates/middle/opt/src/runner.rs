@@ -8,6 +8,7 @@
 //! | `skip=PASS` | leaves out a pass that only optimises |
 //! | `block=2x4`, `block=scalar` | runs items on the CPU in this many rows and columns of vectors, or in none |
 //! | `hot` | gives small launches the code of large ones at once |
+//! | `interpret` | runs the CPU's vector IR in the interpreter, at the width that `CRULLER_CPU` names |
 //! | `explain` | prints what became of each kernel that is compiled for the CPU |
 //! | `dump=FILE` | writes the machine code of the last one |
 //! | `time` | prints how long each pass takes |

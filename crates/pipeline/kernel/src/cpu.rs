@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use cruller_ir::kernel::Query;
 use cruller_ir::{Flags, FunctionId, Global, GlobalId, Module, Op, Type};
-use cruller_lanes::{Vectorized, vectorize};
+pub use cruller_lanes::Vectorized;
+use cruller_lanes::vectorize;
 use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner};
 use smallvec::SmallVec;
 
@@ -132,4 +133,9 @@ pub fn to_vectors(
     });
     vectorized.module.functions.values().for_each(|function| runner::inspect("lanes", &vectorized.module, function));
     vectorized
+}
+
+/// Whether `CRULLER_DEBUG` asks for the vector IR to be interpreted, which any processor can do at any width.
+pub fn is_interpreted() -> bool {
+    runner::is_set("interpret")
 }

@@ -54,7 +54,7 @@ impl Backend for Reference {
                 return;
             }
             let mut machine = Machine::new(&program);
-            let arguments = bind(&mut machine, launch);
+            let arguments = lend_launch(&mut machine, launch);
             let run = || machine.run_groups(&arguments, &range, groups.start as u64..groups.end as u64);
             if let Err(fault) = cruller_kernel::in_default_float_state(run) {
                 let mut first_fault = first_fault.lock();
@@ -67,13 +67,15 @@ impl Backend for Reference {
     }
 }
 
+/// Shows the machine an object that the launch keeps alive.
+pub(crate) fn lend(machine: &mut Machine, name: &str, space: Space, object: Range<usize>) -> Pointer {
+    // SAFETY: the machine does not outlive the launch, and the host reaches these bytes only through raw pointers.
+    unsafe { machine.borrow(name, space, object.start as u64, object.len() as u64) }
+}
+
 /// Shows the machine all the memory that the kernel may reach, and gives the arguments.
-fn bind<'a>(machine: &mut Machine, launch: &'a Launch) -> Vec<Argument<'a>> {
+pub(crate) fn lend_launch<'a>(machine: &mut Machine, launch: &'a Launch) -> Vec<Argument<'a>> {
     let (kernel, module) = (launch.kernel, launch.kernel.module());
-    let lend = |machine: &mut Machine, name: &str, space, object: Range<usize>| {
-        // SAFETY: the launch keeps all of these alive, and the host reaches their bytes only through raw pointers.
-        unsafe { machine.borrow(name, space, object.start as u64, object.len() as u64) }
-    };
     for (id, global) in &module.globals {
         if let Type::Ptr(space @ (Space::Global | Space::Constant)) = global.ty {
             let start = kernel.globals().addresses()[id] as usize;

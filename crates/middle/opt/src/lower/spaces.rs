@@ -41,6 +41,12 @@ impl Inference {
         (space != Space::Generic).then_some(space)
     }
 
+    /// The generic pointer that an integer is the address of, and its real space.
+    fn address_in(&self, function: &Function, bits: Value) -> Option<(Value, Space)> {
+        let pointer = *function[bits].args.first().filter(|_| function[bits].op == Op::PtrToInt)?;
+        Some((pointer, self.space(function, pointer)?))
+    }
+
     fn narrow(&mut self, editor: &mut Editor, node: Value, index: usize, space: Space) {
         let pointer = editor[node].args[index];
         editor[node].args[index] = editor.emit(Op::SpaceCast, Type::Ptr(space), &[pointer]);
@@ -67,6 +73,18 @@ impl Inference {
                             self.narrow(editor, value, index, space);
                         }
                     }
+                }
+                // Two pointers into one space compare and subtract alike, however generic ones are encoded.
+                Op::IEq | Op::INe | Op::ULt | Op::ULe | Op::ISub
+                    if let [Some((a, space)), Some((b, other))] =
+                        [0, 1].map(|side| self.address_in(editor, args[side]))
+                        && space == other =>
+                {
+                    for (side, pointer) in [a, b].into_iter().enumerate() {
+                        let narrow = editor.emit(Op::SpaceCast, Type::Ptr(space), &[pointer]);
+                        editor[value].args[side] = editor.emit(Op::PtrToInt, Type::I64, &[narrow]);
+                    }
+                    self.changed = true;
                 }
                 Op::InSpace(asked) if let Some(space) = self.space(editor, args[0]) => {
                     let answer = editor.constant(Type::BOOL, (asked == space).into());

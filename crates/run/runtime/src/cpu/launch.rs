@@ -1,13 +1,14 @@
 //! Runs a launch on the CPU: finds the code for its shape, gathers that code's inputs, and shares out the tiles.
 
 mod inputs;
+mod interpreted;
 mod shape;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use cruller_kernel::cpu::{Plan, Specialization, Tiling};
+use cruller_kernel::cpu::{Plan, Specialization, Tiling, is_interpreted};
 use parking_lot::Mutex;
 
 use super::Pool;
@@ -29,6 +30,7 @@ const LEAST_SLICES: usize = 4;
 pub fn run(launch: &Launch) -> Result<()> {
     let isa = isa().ok_or_else(|| Error::Launch("the processor has neither AVX2 nor AVX-512".into()))?;
     let geometry = Geometry::new(launch, isa);
+    let run_part = if is_interpreted() { interpreted::run_part } else { run_part };
     geometry.for_each_part(launch, |part| run_part(launch, &geometry, part))
 }
 

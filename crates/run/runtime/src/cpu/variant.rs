@@ -23,7 +23,10 @@ const VARIANT_LIMIT: usize = 64;
 pub fn isa() -> Option<Isa> {
     static ISA: LazyLock<Option<Isa>> = LazyLock::new(|| {
         let asked = env::var("CRULLER_CPU").unwrap_or_default();
-        Isa::ALL.into_iter().find(|isa| isa.name() == asked && isa.is_supported()).or_else(Isa::detect)
+        Isa::ALL
+            .into_iter()
+            .find(|isa| isa.name() == asked && (isa.is_supported() || cpu::is_interpreted()))
+            .or_else(Isa::detect)
     });
     *ISA
 }

@@ -17,7 +17,7 @@ pub struct Inputs {
     /// With the `local` arguments.
     pub shared_bytes: u64,
     /// Aligned copies of the structs that the words point to.
-    _structs: Vec<Vec<u8>>,
+    pub structs: Vec<Vec<u8>>,
 }
 
 impl Inputs {
@@ -70,7 +70,7 @@ impl Inputs {
             Input::SharedBytes => shared_bytes,
             Input::PrintfBuffer => launch.printf_buffer as u64,
         };
-        Inputs { words: interface.inputs.iter().map(word).collect(), shared_bytes, _structs: structs }
+        Inputs { words: interface.inputs.iter().map(word).collect(), shared_bytes, structs }
     }
 }
 
