@@ -6,6 +6,7 @@
 
 mod expressions;
 mod places;
+mod runs;
 mod statements;
 mod types;
 

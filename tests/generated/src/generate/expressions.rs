@@ -186,6 +186,7 @@ impl Generator {
         let piece = match self.rng.u32(..if depth == 0 { 6 } else { 12 }) {
             0 => self.uniform_condition(),
             1 => Piece::frame(format!("@ {comparison} {}", self.rng.u32(..40)), [self.varying()]),
+            2 if self.one_in(2) => self.run_test(depth.min(2)),
             2 => Piece::frame(format!("@ {comparison} @"), [self.varying(), self.uniform()]),
             3 | 4 => Piece::frame(
                 format!("(@ & {}) != 0", self.pick(&[1, 2, 3, 4, 16])),

@@ -46,7 +46,8 @@ impl Generator {
 
     fn input_index(&mut self, depth: u32) -> Piece {
         let (stride, offset) = (self.pick(&[2, 3, 4, 8]), self.rng.usize(..4));
-        match self.rng.u32(..9) {
+        match self.rng.u32(..13) {
+            9.. => self.run_index(),
             0 | 1 => Piece::frame(format!("id + {offset}"), []),
             2 => Piece::frame(format!("id * {stride} + {offset}"), []),
             3 => Piece::frame(format!("id * {stride} + @"), [self.index(stride, 0)]),
