@@ -90,6 +90,14 @@ impl Shape {
         Self::new(width, Tiling::Items { magnitudes: layout.extents(range).map(magnitude) }, layout, group_size)
     }
 
+    /// Has the first axis and another trade places.
+    pub(crate) fn lead_with(&mut self, axis: usize) {
+        self.layout.lead_with(axis);
+        if let Tiling::Items { magnitudes } = &mut self.tiling {
+            magnitudes.swap(0, axis);
+        }
+    }
+
     /// Whether masks have registers of their own, and masked accesses are as fast as others.
     pub(crate) fn has_cheap_masks(&self) -> bool {
         self.width >= 16

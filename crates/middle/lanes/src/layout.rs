@@ -54,6 +54,17 @@ impl Layout {
         extents
     }
 
+    pub(crate) fn has_shared_axis(&self) -> bool {
+        self.placements.iter().flatten().any(|placement| placement.period.is_some())
+    }
+
+    /// Has the first axis and another trade places.
+    pub(crate) fn lead_with(&mut self, axis: usize) {
+        for placement in self.placements.iter_mut().flatten().filter(|placement| [0, axis].contains(&placement.axis)) {
+            placement.axis = axis - placement.axis;
+        }
+    }
+
     /// How many axes have more than one position.
     pub fn axes(&self) -> usize {
         self.placements.iter().flatten().map(|placement| placement.axis + 1).max().unwrap_or(0)

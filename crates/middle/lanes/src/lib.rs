@@ -15,6 +15,7 @@ mod fields;
 mod launch;
 mod layout;
 mod lower;
+mod orient;
 mod plan;
 mod report;
 mod routine;
@@ -27,7 +28,7 @@ mod variance;
 mod widen;
 
 use cruller_ir::{FunctionId, Global, Module};
-use cruller_opt::{TargetDescription, runner, unroll_partly};
+use cruller_opt::runner;
 
 pub use block::Block;
 pub use launch::{GroupUse, Input, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling};
@@ -38,7 +39,6 @@ pub use variance::{Axes, Variance};
 
 use fields::Fields;
 use plan::Planner;
-use routine::{Callees, Routine, Scratch};
 use segment::Segment;
 
 /// How far outside either scratch memory the code may read, and write back what it read.
@@ -60,6 +60,8 @@ pub struct Interface {
     /// What the kernel needs before its `local` arguments.
     pub shared_bytes: u64,
     pub private_bytes: u64,
+    /// In a tile of items and in `grain`, this axis of the layout has traded places with the first.
+    pub leading_axis: usize,
     /// On each axis, what the start of a tile of items is a multiple of.
     pub grain: [u32; 3],
     /// A guess at the cycles that an item takes.
@@ -79,7 +81,17 @@ pub fn vectorize(
     plan: Option<&Plan>,
     addresses: &dyn Fn(&Global) -> u64,
 ) -> Vectorized {
-    let (mut routine, mut callees, mut scratch) = lower_with_rows_unrolled(module, kernel, shape, addresses);
+    let (mut lowered, mut shape) = (lower::lower(module, kernel, shape, addresses), *shape);
+    let leading_axis = if shape.is_brief { 0 } else { orient::best_axis(&lowered.0, &shape) };
+    if leading_axis != 0 {
+        shape.lead_with(leading_axis);
+        lowered = lower::lower(module, kernel, &shape, addresses);
+    }
+    let shape = &shape;
+    if !shape.is_brief && rows::unroll_row_walks(module, kernel, &lowered.0, shape.width) {
+        lowered = lower::lower(module, kernel, shape, addresses);
+    }
+    let (mut routine, mut callees, mut scratch) = lowered;
     for routine in callees.values_mut().flatten().map(|callee| &mut **callee).chain([&mut routine]) {
         fields::merge_narrow_fields(&mut routine.function);
     }
@@ -117,6 +129,7 @@ pub fn vectorize(
         inputs: routine.facts.inputs().collect(),
         shared_bytes: scratch.shared,
         private_bytes: frames * frame_bytes,
+        leading_axis,
         grain: [0, 1, 2].map(|axis| segments.iter().map(|segment| segment.block.extent(axis)).max().unwrap_or(1)),
         cycles: estimates.cycles(&plan),
         neighbours: estimates.neighbours(&plan),
@@ -124,23 +137,4 @@ pub fn vectorize(
         report: program.report,
     };
     Vectorized { module: program.module, entry, interface }
-}
-
-fn lower_with_rows_unrolled(
-    module: &mut Module,
-    kernel: FunctionId,
-    shape: &Shape,
-    addresses: &dyn Fn(&Global) -> u64,
-) -> (Routine, Callees, Scratch) {
-    let lowered = lower::lower(module, kernel, shape, addresses);
-    let walks = if shape.is_brief { Vec::new() } else { rows::find_row_walks(&lowered.0, shape.width) };
-    if walks.is_empty() {
-        return lowered;
-    }
-    let labels = module[kernel].controls.keys().zip(&lowered.0.labels);
-    let loops: Vec<_> = labels.filter(|(_, own)| walks.contains(own)).map(|(label, _)| (label, shape.width)).collect();
-    let mut function = std::mem::take(&mut module[kernel]);
-    unroll_partly(module, &TargetDescription::SCALAR, &mut function, &loops);
-    module[kernel] = function;
-    lower::lower(module, kernel, shape, addresses)
 }

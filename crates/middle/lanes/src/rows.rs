@@ -3,8 +3,8 @@
 //! One trip would gather a column. A vector's width of trips reads a square, which is a few loads and a transposition,
 //! so such loops are worth unrolling.
 
-use cruller_ir::{Label, Op, Space, Value};
-use cruller_opt::CountedLoop;
+use cruller_ir::{FunctionId, Label, Module, Op, Space, Value};
+use cruller_opt::{CountedLoop, TargetDescription, unroll_partly};
 
 use crate::Axes;
 use crate::routine::{Access, Routine};
@@ -13,7 +13,20 @@ use crate::stride::{Strides, along_loop};
 /// Longer bodies hide the cost of their gathers.
 const BODY_LIMIT: usize = 48;
 
-pub(crate) fn find_row_walks(routine: &Routine, width: u32) -> Vec<Label> {
+/// Unrolls them in the kernel that `routine` was lowered from, and returns whether there were any.
+pub(crate) fn unroll_row_walks(module: &mut Module, kernel: FunctionId, routine: &Routine, width: u32) -> bool {
+    let walks = find_row_walks(routine, width);
+    let labels = module[kernel].controls.keys().zip(&routine.labels);
+    let loops: Vec<_> = labels.filter(|(_, own)| walks.contains(own)).map(|(label, _)| (label, width)).collect();
+    if !loops.is_empty() {
+        let mut function = std::mem::take(&mut module[kernel]);
+        unroll_partly(module, &TargetDescription::SCALAR, &mut function, &loops);
+        module[kernel] = function;
+    }
+    !loops.is_empty()
+}
+
+fn find_row_walks(routine: &Routine, width: u32) -> Vec<Label> {
     let function = &routine.function;
     let mut candidates = Vec::new();
     function.walk(function.body, &mut |value| {

@@ -8,7 +8,8 @@ const STARTS: [&str; 8] = ["1", "3", "16", "-1", "-21", "0x7fffffec", "(int)0x80
 impl Generator {
     /// An index into the inputs.
     pub(super) fn run_index(&mut self) -> Piece {
-        let bounds = [format!("@ & {INPUT_MASK}"), format!("min((uint)@, {INPUT_MASK}u)"), format!("clamp(@, 0, {INPUT_MASK})")];
+        let bounds =
+            [format!("@ & {INPUT_MASK}"), format!("min((uint)@, {INPUT_MASK}u)"), format!("clamp(@, 0, {INPUT_MASK})")];
         let depth = self.rng.u32(1..4);
         Piece::frame(self.pick(&bounds), [self.run(depth)])
     }

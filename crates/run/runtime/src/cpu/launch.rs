@@ -40,7 +40,7 @@ fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     let champion = tuner.champion.clone();
     let mut job = Job {
         inputs: Inputs::new(launch, geometry, part, &champion.interface),
-        grid: part.grid(champion.interface.grain),
+        grid: part.grid(champion.interface.leading_axis, champion.interface.grain),
         lacks_memory: AtomicBool::new(false),
     };
     let items = match part.specialization.shape.tiling {
@@ -61,7 +61,8 @@ fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     let start = (is_tuning || geometry.is_brief).then(Instant::now);
     let mut pairs = Vec::new();
     if let Some(rival) = &rival {
-        job.grid = part.grid([0, 1, 2].map(|axis| champion.interface.grain[axis].max(rival.interface.grain[axis])));
+        let grain = [0, 1, 2].map(|axis| champion.interface.grain[axis].max(rival.interface.grain[axis]));
+        job.grid = part.grid(champion.interface.leading_axis, grain);
         pairs = job.race(&champion, rival);
     } else {
         Pool::global().run(job.grid.cells(), grain.max(1), |_, cells| job.run(&champion, cells));

@@ -22,7 +22,7 @@ pub fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()>
 }
 
 fn interpret(launch: &Launch, code: &Vectorized, inputs: &Inputs, part: &Part) -> std::result::Result<(), Fault> {
-    let (interface, grid) = (&code.interface, part.grid(code.interface.grain));
+    let (interface, grid) = (&code.interface, part.grid(code.interface.leading_axis, code.interface.grain));
     let program = Program::new(&code.module, &code.module[code.entry])?;
     let mut machine = Machine::new(&program);
     lend_launch(&mut machine, launch);

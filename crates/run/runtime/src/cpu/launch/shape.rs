@@ -41,9 +41,13 @@ pub struct Part {
 
 impl Part {
     /// `grain` is what the code wants a tile of items to start at a multiple of.
-    pub fn grid(&self, grain: [u32; 3]) -> Grid {
-        let has_groups = matches!(self.specialization.shape.tiling, Tiling::Groups(_));
-        Grid::new(self.starts, self.ends, if has_groups { [1; 3] } else { grain })
+    pub fn grid(&self, leading_axis: usize, grain: [u32; 3]) -> Grid {
+        if let Tiling::Groups(_) = self.specialization.shape.tiling {
+            return Grid::new(self.starts, self.ends, [1; 3]);
+        }
+        let mut ends = self.ends;
+        ends.swap(0, leading_axis);
+        Grid::new([0; 3], ends, grain)
     }
 }
 
