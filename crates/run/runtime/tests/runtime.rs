@@ -95,3 +95,13 @@ fn one_item_can_store_through_a_volatile_pointer() {
     queue.read(&buffer, 0, &mut result).unwrap();
     assert_eq!(result, [7]);
 }
+
+#[test]
+fn a_new_buffer_is_zero_even_in_a_freed_ones_place() {
+    let (queue, mut bytes) = (queue("cpu", &Output::default()), vec![0_u8; 300_001]);
+    for _ in 0..3 {
+        drop(Buffer::from_slice(&vec![0xff_u8; 310_000]));
+        queue.read(&Buffer::new(bytes.len()).unwrap(), 0, &mut bytes).unwrap();
+        assert!(bytes.iter().all(|&byte| byte == 0));
+    }
+}

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::allocation::{ALIGNMENT, Allocation};
-use super::{Layout, Region, transfer};
+use super::recycle::{Contents, Recycled};
+use super::{ALIGNMENT, Layout, Region, transfer};
 use crate::{DropHooks, Error, Result};
 
 /// A run of bytes that kernels and commands read and write.
@@ -19,7 +19,7 @@ pub struct Buffer {
 }
 
 enum Backing {
-    Owned { _allocation: Allocation },
+    Owned { _allocation: Recycled },
     Part { _parent: Arc<Buffer> },
     Borrowed,
 }
@@ -31,7 +31,11 @@ impl Buffer {
     }
 
     pub(crate) fn aligned(size: usize, alignment: usize) -> Result<Arc<Buffer>> {
-        let allocation = Allocation::new(size, alignment)?;
+        Buffer::allocate(size, alignment, Contents::Zeros)
+    }
+
+    fn allocate(size: usize, alignment: usize, contents: Contents) -> Result<Arc<Buffer>> {
+        let allocation = Recycled::new(size, alignment, contents)?;
         Ok(Buffer::over(allocation.address(), size, Backing::Owned { _allocation: allocation }))
     }
 
@@ -43,7 +47,7 @@ impl Buffer {
 
     /// A buffer that holds the bytes of `source`, without its gaps.
     pub fn copy_of(source: &Region) -> Result<Arc<Buffer>> {
-        let buffer = Buffer::new(source.layout().volume())?;
+        let buffer = Buffer::allocate(source.layout().volume(), ALIGNMENT, Contents::Anything)?;
         transfer::copy(source, &buffer.region(0, source.layout().packed())?);
         Ok(buffer)
     }

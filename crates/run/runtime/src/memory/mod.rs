@@ -4,6 +4,7 @@ mod allocation;
 mod buffer;
 mod format;
 mod image;
+mod recycle;
 mod region;
 mod sampler;
 pub(crate) mod transfer;

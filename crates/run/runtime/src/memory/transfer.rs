@@ -63,11 +63,20 @@ pub fn copy(source: &Region, target: &Region) {
 /// The target's rows hold a whole number of patterns.
 pub fn fill(target: &Region, pattern: &Pattern) {
     let streamed = target.layout().volume() >= STREAMED_SIZE;
+    let is_one_byte = pattern.repeated[1..=pattern.size] == pattern.repeated[..pattern.size];
     for_each_run(target, target.has_gaps(), |row, offset, length| {
-        let to = with_exposed_provenance_mut(target.row_address(row) + offset);
+        let to: *mut u8 = with_exposed_provenance_mut(target.row_address(row) + offset);
         let from = |offset: usize| pattern.repeated[offset % MAX_PATTERN..].as_ptr();
         // SAFETY: the run lies inside the region, and a line can be read from any phase of the pattern.
-        unsafe { if streamed { write_lines::<true>(to, length, from) } else { write_lines::<false>(to, length, from) } }
+        unsafe {
+            if streamed {
+                write_lines::<true>(to, length, from)
+            } else if is_one_byte {
+                to.write_bytes(pattern.repeated[0], length)
+            } else {
+                write_lines::<false>(to, length, from)
+            }
+        }
     });
 }
 
