@@ -30,12 +30,16 @@ impl Scope {
         if self.style == Style::Minified {
             name = self.short_name();
         } else if !self.is_free(&name) {
-            let stem = if name.is_empty() { stem.to_owned() } else { format!("{}_", name.trim_end_matches('_')) };
+            let stem = if name.is_empty() { stem.to_owned() } else { name.trim_end_matches('_').to_owned() + "_" };
             let mut suffix = self.suffixes.get(&stem).copied().unwrap_or(name.len().min(1) as u32);
-            while !self.is_free(&name) {
+            // No reserved word is a stem of ours and a number.
+            name = loop {
                 suffix += 1;
-                name = format!("{stem}{suffix}");
-            }
+                let name = stem.clone() + &suffix.to_string();
+                if !self.has(&name) {
+                    break name;
+                }
+            };
             self.suffixes.insert(stem, suffix);
         }
         self.taken.insert(name.clone());

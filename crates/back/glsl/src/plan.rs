@@ -84,6 +84,13 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// A side table with room for every node, which is quicker than one that grows.
+pub fn table<T: Clone + Default>(function: &Function) -> SecondaryMap<Value, T> {
+    let mut table = SecondaryMap::new();
+    table.resize(function.nodes.len());
+    table
+}
+
 /// Visits each result or loop parameter with each value that it is given, those in inner constructs first.
 pub fn for_each_transfer(function: &Function, mut visit: impl FnMut(Value, Value)) {
     let mut constructs = Vec::new();

@@ -1,7 +1,9 @@
 //! Finds the functions, globals and structs that the output must declare, and an order that GLSL accepts.
 
 use cruller_ir::shader::Qualifier;
-use cruller_ir::{EntitySet, FunctionId, GlobalId, Module, Op, Space, StructId, Type};
+use cruller_ir::{EntitySet, FunctionId, GlobalId, Module, Op, SecondaryMap, Space, StructId, Type};
+
+use crate::precision::{Precision, flagged};
 
 /// Each list has an item after those that it needs.
 #[derive(Default)]
@@ -13,6 +15,8 @@ pub struct Usage {
     pub structs: Vec<StructId>,
     /// How many of `structs`, from the first, the application or another stage can see.
     pub interface_structs: usize,
+    /// The highest precision that any call expects of each function's result.
+    pub result_precisions: SecondaryMap<FunctionId, Precision>,
     /// The shader will be linked with others of its stage, which know its functions and globals by name.
     pub is_partial: bool,
 }
@@ -72,13 +76,19 @@ impl Finder<'_> {
         let function = &self.module[id];
         self.usage.is_partial |= !function.is_defined;
         self.ty(function.result, false);
+        function.params().iter().for_each(|&param| self.ty(function.ty(param), false));
         function.walk_regions(function.body, &mut |region| {
             let region = &function[region];
-            let operands = region.nodes.iter().flat_map(|&value| &function[value].args);
-            for &value in region.params.iter().chain(&region.nodes).chain(operands).chain(&region.exit.values) {
+            let operands = region.nodes.iter().flat_map(|&value| &function[value].args).chain(&region.exit.values);
+            for &value in operands.filter(|&&value| function[value].args.is_empty()).chain(&region.nodes) {
                 match function[value].op {
-                    Op::Call(callee) => self.function(callee),
+                    Op::Call(callee) => {
+                        let expected = &mut self.usage.result_precisions[callee];
+                        *expected = flagged(function[value].flags).max(*expected);
+                        self.function(callee);
+                    }
                     Op::Global(global) => _ = self.globals.insert(global),
+                    _ if matches!(function.ty(value), Type::Number(..) | Type::Void) => {}
                     _ => self.ty(function.ty(value), false),
                 }
             }

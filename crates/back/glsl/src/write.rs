@@ -126,7 +126,7 @@ impl Writer<'_> {
 
     /// As in `float name[3]`.
     fn declarator(&mut self, ty: Type, name: &str) {
-        put!(self, "{} {name}", type_name(self.module, ty));
+        [&type_name(self.module, ty), " ", name].into_iter().for_each(|text| self.put(text));
         self.lengths(ty);
     }
 

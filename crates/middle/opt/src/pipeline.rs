@@ -1,6 +1,6 @@
 //! The passes, in order.
 
-use cruller_ir::{Function, FunctionId, Module, Space, absorb_breaks};
+use cruller_ir::{Flags, Function, FunctionId, Module, Space, absorb_breaks};
 
 use crate::context::Context;
 use crate::extract::prune;
@@ -56,6 +56,10 @@ pub fn optimize_shader(module: &mut Module) {
     for id in module.functions.keys() {
         with_function(module, id, target, launch, |context @ Context { module, .. }, function| {
             run("globals", module, function, |function| localize_globals(module, function));
+            if function.nodes.values().any(|node| node.flags.contains(Flags::PURE)) {
+                let mut unroller = Unroller::new(context, function);
+                rebuild_with("simplify", context, function, &mut unroller);
+            }
             if function.is_defined {
                 improve(context, function);
             }

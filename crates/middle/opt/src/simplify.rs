@@ -204,6 +204,23 @@ impl Simplifier {
         }
     }
 
+    /// Loads through a reference to memory that never changes, if every index is a constant.
+    ///
+    /// Such a load is numbered, and goes outside every construct, so that it holds up neither hoisting nor flattening.
+    pub(crate) fn load_unchanging(&mut self, ty: Type, reference: Value) -> Option<Value> {
+        self.catch_up();
+        self.is_fixed_path(&[reference])
+            .then(|| self.number(Op::Load(0), ty, &[reference], self.possible_ones(Op::Load(0), ty, &[reference])))
+    }
+
+    /// Whether these are a global, or a part of one at constant indices, and perhaps one more constant index.
+    fn is_fixed_path(&self, args: &[Value]) -> bool {
+        let whole = &self[args[0]];
+        args[1..].iter().all(|&index| self.is_constant(index))
+            && self.depth_of(args[0]) == 1
+            && (matches!(whole.op, Op::Global(_)) || whole.op == Op::Access && self.is_fixed_path(&whole.args))
+    }
+
     /// An op whose result has the type of its operand.
     pub fn unary(&mut self, op: Op, a: Value) -> Value {
         self.emit(op, self.ty(a), &[a])
@@ -365,6 +382,10 @@ impl Simplifier {
 
     /// The region for a new node: before the outermost loop that its operands are all outside.
     fn place(&self, op: Op, args: &[Value]) -> Region {
+        let is_fixed_path = matches!(op, Op::Access | Op::Load(_)) && self.is_fixed_path(args);
+        if is_fixed_path && !self.has_exited() {
+            return self.body;
+        }
         if self.preheaders.is_empty() || !op.is_pure() || self.has_exited() {
             return self.current();
         }

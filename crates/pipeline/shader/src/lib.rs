@@ -27,6 +27,7 @@ mod reflect;
 mod stats;
 
 use std::fmt;
+use std::panic::{UnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use cruller_back_glsl::Style;
@@ -115,7 +116,7 @@ impl std::error::Error for Error {}
 /// Reads a shader and compiles nothing. `name` is used as in [`compile`].
 pub fn check(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Options) -> Result<Output, Error> {
     let (name, source) = (name.as_ref(), source.as_ref());
-    on_large_stack(|| read::read(name, source, options).map(|(_, output)| output))
+    guarded(name, || read::read(name, source, options).map(|(_, output)| output))
 }
 
 /// Compiles the shader in a file.
@@ -130,7 +131,7 @@ pub fn compile_file(path: impl AsRef<Path>, options: &Options) -> Result<Output,
 /// source is SPIR-V.
 pub fn compile(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Options) -> Result<Output, Error> {
     let (name, source) = (name.as_ref(), source.as_ref());
-    on_large_stack(|| {
+    guarded(name, || {
         let (mut module, mut output) = read::read(name, source, options)?;
         let before = options.stats.then(|| Counts::of(&module));
         optimize(&mut module, options);
@@ -139,6 +140,11 @@ pub fn compile(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Optio
         output.reflection = options.reflect.then(|| reflect::reflect(&module));
         Ok(output)
     })
+}
+
+/// Gives room for recursion, and keeps a fault of the compiler's own from stopping the rest of a build.
+fn guarded(name: &Path, work: impl FnOnce() -> Result<Output, Error> + UnwindSafe) -> Result<Output, Error> {
+    on_large_stack(|| catch_unwind(work)).unwrap_or_else(|_| Err(Error::about(name, "internal error in the compiler")))
 }
 
 fn optimize(module: &mut Module, options: &Options) {

@@ -26,12 +26,9 @@ const TEXTURE_WORDS: [&str; 15] = [
 
 pub fn is_keyword(name: &str) -> bool {
     static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| KEYWORDS.split(' ').collect());
-    let is_shape = |(prefix, shape): (&str, &str)| {
-        prefix.len() <= 3 && matches!(shape.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4'])
-    };
-    WORDS.contains(name)
-        || name.split_once("vec").or_else(|| name.split_once("mat")).is_some_and(is_shape)
-        || Opaque::from_name(name).is_some()
+    let shape = name.trim_end_matches(['2', '3', '4', 'x']);
+    let is_shaped = shape.len() < name.len() && shape.len() <= 6 && (shape.ends_with("vec") || shape.ends_with("mat"));
+    WORDS.contains(name) || is_shaped || name.len() > 6 && Opaque::from_name(name).is_some()
 }
 
 /// Whether only Vulkan's GLSL has this keyword.

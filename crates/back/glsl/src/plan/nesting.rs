@@ -15,8 +15,8 @@
 use cruller_ir::shader::{Intrinsic, Qualifier, is_built_in};
 use cruller_ir::{Flags, Function, Module, Name, Node, Op, Properties, Region, SecondaryMap, Space, Type, Value};
 
-use super::Test;
 use super::order::Order;
+use super::{Test, table};
 use crate::Style;
 use crate::dialect::Dialect;
 use crate::precision::is_copy;
@@ -78,22 +78,21 @@ pub fn place_values(
     dialect: Dialect,
     style: Style,
 ) -> (SecondaryMap<Value, Place>, SecondaryMap<Value, bool>) {
-    let size = function.nodes.len();
     let mut placer = Placer {
         module,
         function,
         order,
         dialect,
         style,
-        makeup: SecondaryMap::with_capacity(size),
-        demands: SecondaryMap::with_capacity(size),
-        places: SecondaryMap::with_capacity(size),
+        makeup: table(function),
+        demands: table(function),
+        places: table(function),
         next_store: SecondaryMap::with_default(u32::MAX),
         next: Next { shared_store: u32::MAX, clobber: u32::MAX, access: u32::MAX, branch: u32::MAX },
     };
     placer.survey();
     placer.place_region(function.body);
-    let mut is_constant = SecondaryMap::with_capacity(size);
+    let mut is_constant = table(function);
     placer.makeup.iter().for_each(|(value, makeup)| is_constant[value] = makeup.is_constant);
     (placer.places, is_constant)
 }
@@ -126,7 +125,7 @@ struct Placer<'a> {
 impl Placer<'_> {
     fn survey(&mut self) {
         let function = self.function;
-        let mut uses = SecondaryMap::<Value, u8>::with_capacity(function.nodes.len());
+        let mut uses = table::<u8>(function);
         for (value, node) in &function.nodes {
             let size = if let Op::ConstVector(_) = node.op { node.ty.lanes().into() } else { 1 };
             let is_literal = matches!(node.op, Op::Const(_) | Op::ConstVector(_) | Op::Undef);

@@ -2,6 +2,8 @@
 
 use cruller_ir::{Function, Op, Region, SecondaryMap, Value};
 
+use super::table;
+
 /// Where a region lies.
 #[derive(Clone, Copy, Default)]
 pub struct Span {
@@ -23,7 +25,7 @@ pub struct Order {
 
 impl Order {
     pub fn of(function: &Function) -> Self {
-        let positions = SecondaryMap::with_capacity(function.nodes.len());
+        let positions = table(function);
         let mut order = Self { positions, spans: SecondaryMap::new(), next: 0 };
         order.number(function, function.body, None, 0);
         order

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use cruller_ir::{Flags, Label, Name, Op, Region, SecondaryMap, Type, Value};
 
-use super::{Plan, Test, for_each_transfer};
+use super::{Plan, Test, for_each_transfer, table};
 use crate::precision::{Precision, Precisions};
 
 /// What the values in one variable agree on.
@@ -38,7 +38,7 @@ pub struct Variables {
 impl Variables {
     pub fn assign(plan: &Plan, precisions: &Precisions) -> Self {
         let function = plan.function;
-        let mut variables = SecondaryMap::with_capacity(function.nodes.len());
+        let mut variables = table(function);
         for (value, node) in function.nodes.iter().filter(|&(value, _)| plan.is_statement(value)) {
             let (precision, is_precise) = (precisions.of(value), node.flags.contains(Flags::PRECISE));
             variables[value] = Variable { name: node.name, precision, is_precise, ..Variable::default() };

@@ -169,7 +169,7 @@ impl<'a> Body<'_, 'a> {
             let magnitude = if op == Op::FAdd { bits ^ scalar.sign_bit() } else { bits.wrapping_neg() & scalar.mask() };
             return self.literal(scalar, magnitude);
         }
-        put!(self, "{symbol}{suffix} ");
+        [symbol, suffix, " "].into_iter().for_each(|text| self.put(text));
         // A shift count may have either signedness.
         let is_alike = |count: Value| function.ty(count).is_int() && function.ty(count).lanes() == ty.lanes();
         let b = match (op, self.nested(b)) {

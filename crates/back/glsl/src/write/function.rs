@@ -7,7 +7,7 @@ use cruller_ir::{Flags, Function, FunctionId, Module, Op, SecondaryMap, Target, 
 
 use super::Writer;
 use super::control::Enclosing;
-use crate::plan::{Plan, Variables};
+use crate::plan::{Plan, Variables, table};
 use crate::precision::{Precision, Precisions};
 use crate::usage::Usage;
 
@@ -37,7 +37,7 @@ impl<'a> Body<'_, 'a> {
             function,
             plan: &plan,
             variables: &Variables::assign(&plan, precisions),
-            names: SecondaryMap::new(),
+            names: table(function),
             declared: Vec::new(),
             ceiling: precisions.ceiling,
             innermost_loop: None,
@@ -59,7 +59,7 @@ impl<'a> Body<'_, 'a> {
             let types = subroutine.types.iter().map(|&index| &shader.subroutine_types[usize::from(index)].name[..]);
             put!(self, "subroutine({}) ", types.collect::<Vec<_>>().join(", "));
         }
-        let mut precision = None;
+        let mut precision = usage.result_precisions[id];
         function.walk_regions(function.body, &mut |region| {
             if let (Target::Return, &[value]) = (function[region].exit.target, &function[region].exit.values[..]) {
                 precision = precision.max(precisions.of(value).or(precisions.ceiling));

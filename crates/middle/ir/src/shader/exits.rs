@@ -25,7 +25,7 @@
 mod flag;
 mod unwrap;
 
-use crate::{Exit, Function, Label, Node, Op, Region, Target, Type, Value, absorb_breaks};
+use crate::{Exit, Function, Label, Node, Op, Properties, Region, Target, Type, Value, absorb_breaks};
 
 /// The most nodes between `continue` and the next trip. GLSL may have to repeat them at each `continue`.
 const CONTINUING_LIMIT: usize = 12;
@@ -46,12 +46,15 @@ pub fn lower_exits(function: &mut Function) {
 
 /// The place, among the nodes of a loop's body, and the label of the block that `continue` leaves.
 ///
-/// The few nodes after it hold no construct, and the body then yields.
+/// The few nodes after it hold no construct and nothing that needs the lanes to meet, and the body then yields.
 pub fn continue_block(function: &Function, body: Region) -> Option<(usize, Label)> {
     let nodes = &function[body].nodes;
     let index = nodes.iter().rposition(|&value| function[value].op.label().is_some())?;
     let Op::Block(label) = function[nodes[index]].op else { return None };
-    let continues = function[body].exit.target == Target::Yield && nodes.len() - index - 1 <= CONTINUING_LIMIT;
+    let after = &nodes[index + 1..];
+    let is_local = |&value: &Value| !function[value].op.is(Properties::DERIVATIVES | Properties::CONVERGENT);
+    let continues =
+        function[body].exit.target == Target::Yield && after.len() <= CONTINUING_LIMIT && after.iter().all(is_local);
     (continues && switch_of(function, label).is_none()).then_some((index, label))
 }
 

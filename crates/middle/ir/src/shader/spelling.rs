@@ -27,6 +27,7 @@ fn scalar_words(scalar: Scalar) -> (&'static str, &'static str) {
 pub fn type_name(module: &Module, ty: Type) -> Cow<'_, str> {
     match (module.types.innermost(ty), &module.shader) {
         (Type::Number(scalar, 1), _) => scalar_words(scalar).0.into(),
+        (Type::Number(Scalar::F32, lanes @ 2..=4), _) => ["vec2", "vec3", "vec4"][usize::from(lanes) - 2].into(),
         (Type::Number(scalar, lanes), _) => format!("{}vec{lanes}", scalar_words(scalar).1).into(),
         (Type::Matrix { scalar, columns, rows }, _) if columns == rows => {
             format!("{}mat{rows}", scalar_words(scalar).1).into()

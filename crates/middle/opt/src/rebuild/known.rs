@@ -36,6 +36,9 @@ impl Rebuilder<'_> {
                 _ => None,
             },
             Op::Load(_) if self.out.ty(args[0]) == Type::Ptr(Space::Constant) => self.table_entry(args[0], ty),
+            Op::Load(_) if let Type::Ref(id) = self.out.ty(args[0]) => {
+                self.context.module.types[id].space.is_read_only().then(|| self.out.load_unchanging(ty, args[0]))?
+            }
             _ => None,
         }
     }

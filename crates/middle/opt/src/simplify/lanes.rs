@@ -38,7 +38,7 @@ impl Simplifier {
         let (new_op, new_args) = self.of_parts(ty, &lanes).or_else(|| self.of_vectors(ty, &lanes))?;
         match new_args[..] {
             [whole] if new_op == Op::Construct => Some(whole),
-            _ => Some(self.number(new_op, ty, &new_args, u64::MAX)),
+            _ => Some(self.number(new_op, ty, &new_args, self.possible_ones(new_op, ty, &new_args))),
         }
     }
 

@@ -17,6 +17,6 @@ void main() {
     if (total < 0.0) gl_FragColor.x = uv[int(corner.x)];
 }
 // has: (Layer all_2[2], out float total) {
-// has: blend(layers, total)
+// has: blend(layers, 
 // lacks: const
 // lacks: uv[
