@@ -2,7 +2,7 @@
 //!
 //! | | |
 //! |---|---|
-//! | `compile: WORDS` | `--portable` lowers nothing; `--overlapping` lets buffers overlap; `--group=N` fixes the group's size; the rest go to the front end |
+//! | `compile: WORDS` | `--portable` lowers nothing; `--overlapping` lets buffers overlap; `--group=N` fixes the group's size; `--vectors` goes on to the CPU's vector code; `--gpu` moves private arrays, with 4 KB of local memory for 64 items; the rest go to the front end |
 //! | `check: TEXT` | the output has this, after what the `check` before it found |
 //! | `check-not: TEXT` | the output has this nowhere |
 //! | `check-count: N TEXT` | the output has this exactly so often |
@@ -16,8 +16,9 @@ use std::path::Path;
 
 use cruller_ir::kernel::Query;
 use cruller_ir::{Flags, Type, on_large_stack, text};
+use cruller_kernel::cpu::{Isa, Specialization, to_vectors};
 use cruller_kernel::{Compiled, Options, Source};
-use cruller_opt::{KERNEL, Launch, TargetDescription, extract, optimize_kernel};
+use cruller_opt::{KERNEL, Launch, PrivateBudget, TargetDescription, extract, optimize_kernel, place_private_arrays};
 use cruller_runtime::{Argument, Buffer, Context, Device, NdRange, Program, Queue, QueueOptions};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -31,7 +32,7 @@ macro_rules! folders {
     )*};
 }
 
-folders!(control inline lanes loops lower memory promote shaders simplify);
+folders!(control inline lanes loops lower memory place promote shaders simplify);
 
 fn check_folder(folder: &str) {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("files").join(folder)).unwrap();
@@ -50,7 +51,7 @@ fn check_file(path: &Path) -> Result<()> {
             all("compile").flat_map(str::split_whitespace).partition(|it| it.starts_with("--"));
         let compiled = Compiled::build(Source::opencl_c(&source), &Options::parse(&passed.join(" "))?)?;
         all("run").try_for_each(|call| run(&compiled, call))?;
-        bottom_ir(&compiled, &own)?
+        if own.contains(&"--vectors") { vector_ir(&compiled) } else { bottom_ir(&compiled, &own)? }
     } else {
         String::from_utf8(cruller_shader::compile(path, &source, &Default::default())?.code)?
     };
@@ -87,10 +88,30 @@ fn bottom_ir(compiled: &Compiled, options: &[&str]) -> Result<String> {
             let is_apart = matches!(kernel.ty(param), Type::Ptr(_)) && !options.contains(&"--overlapping");
             kernel[param].flags.set(Flags::RESTRICT, is_apart);
         }
-        optimize_kernel(&mut module, &target, &Launch { query: &query, arguments: &[] });
+        let launch = Launch { query: &query, arguments: &[] };
+        optimize_kernel(&mut module, &target, &launch);
+        if options.contains(&"--gpu") {
+            let budget = PrivateBudget { few_elements: 4, registers: 24, local_bytes: 4096, group_size: 64 };
+            let placements = place_private_arrays(&mut module, KERNEL, &target, &launch, budget);
+            output.extend(placements.iter().map(|placement| format!("{placement}\n")));
+        }
         output.extend(module.functions.values().map(|function| text::print_function(&module, function)));
     }
     Ok(output)
+}
+
+/// The blocks, the remarks and the code of a large launch with 16 lanes.
+fn vector_ir(compiled: &Compiled) -> String {
+    let (module, mut output) = (compiled.module(), String::new());
+    for (id, _) in module.kernels() {
+        let launch = Specialization::typical(module, id, Isa::Avx512, None);
+        let vectorized = to_vectors(module, id, &launch, &|_| 1 << 20);
+        let report = &vectorized.interface.report;
+        output.extend(report.blocks.iter().map(|(_, block)| format!("{block:?}\n")));
+        output.extend(report.remarks.iter().map(|(_, remark)| format!("{remark:?}\n")));
+        output += &text::print_function(&vectorized.module, &vectorized.module[vectorized.entry]);
+    }
+    output
 }
 
 /// The bits of a number, or of each in a list.

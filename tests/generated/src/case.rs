@@ -6,7 +6,7 @@ use cruller_interpret::{self as interpret, Machine, Range};
 use cruller_ir::kernel::Query;
 use cruller_ir::{Flags, Function, Module, Op, Type};
 use cruller_kernel::{Compiled, Options, Source};
-use cruller_opt::{CountedLoop, KERNEL, KnownArgument, Launch, TargetDescription};
+use cruller_opt::{CountedLoop, KERNEL, KnownArgument, Launch, PrivateBudget, TargetDescription};
 use cruller_runtime::{Argument, Buffer, Context, Device, NdRange, Program, Queue, QueueOptions};
 use fastrand::Rng;
 
@@ -112,6 +112,13 @@ impl Case {
         arguments[BUFFERS.len()] = KnownArgument::Bits(range.global_size.iter().product());
         let launch = if rng.bool() { Launch { query: &query, arguments: &arguments } } else { Launch::ANY };
         cruller_opt::optimize_kernel(&mut module, &target, &launch);
+        if rng.bool() {
+            let group_size = range.local_size.iter().product::<u64>() as u32 + rng.u32(..3);
+            let local_bytes = u64::from(group_size) * rng.u64(..400);
+            let budget =
+                PrivateBudget { few_elements: rng.u32(..10), registers: rng.u32(..40), local_bytes, group_size };
+            cruller_opt::place_private_arrays(&mut module, KERNEL, &target, &launch, budget);
+        }
 
         let (mut kernel, mut loops) = (module[KERNEL].clone(), Vec::new());
         kernel.walk(kernel.body, &mut |value| {

@@ -9,6 +9,7 @@ use crate::lower::{
     Scalarizer, carry_lanes, infer_spaces, lower_bulk_memory, lower_printf, scalarize_signatures, widen,
 };
 use crate::memory::{Aliases, forward_accesses, hoist_accesses, localize_globals};
+use crate::place::{Placement, PrivateBudget, place_arrays};
 use crate::promote::promote;
 use crate::pure_calls::mark_pure_calls;
 use crate::rebuild::{Rewriter, is_untidy, rebuild};
@@ -36,6 +37,29 @@ pub fn optimize_kernels(module: &mut Module, kernels: Vec<FunctionId>, target: &
         with_function(module, id, target, launch, improve);
     }
     prune(module, kernels, Vec::new());
+}
+
+/// Moves the private arrays that are left in an optimised kernel to registers or local memory, and says where each went.
+///
+/// Its groups must have no more items than the budget says. Arrays of the functions that it still calls stay private.
+pub fn place_private_arrays(
+    module: &mut Module,
+    kernel: FunctionId,
+    target: &TargetDescription,
+    launch: &Launch,
+    budget: PrivateBudget,
+) -> Vec<Placement> {
+    let mut function = std::mem::take(&mut module[kernel]);
+    let placements = timed("place", || place_arrays(module, &mut function, budget));
+    if !placements.is_empty() {
+        inspect("place", module, &function);
+        let context = Context { module, target, launch: *launch };
+        let mut unroller = Unroller::new(context, &function);
+        rebuild_with("simplify", context, &mut function, &mut unroller);
+        improve(context, &mut function);
+    }
+    module[kernel] = function;
+    placements
 }
 
 /// Optimises `main` and the subroutines. Every global of the interface stays, in the same order.
