@@ -143,8 +143,11 @@ struct State {
 pub fn allocate(program: &mut Program, isa: Isa) -> Allocation {
     let liveness = Liveness::of(program);
     let mut insts = std::mem::take(&mut program.insts);
+    // Bochs takes a gather's index in the upper sixteen registers for an invalid encoding.
+    let gathers = || insts.iter().any(|inst| program.regs[inst.regs[INDEX]].kind == Kind::Vector);
+    let has_32_vectors = isa == Isa::Avx512 && !(isa.is_emulated() && gathers());
     // The stack pointer, `rax` and `k0` are left out.
-    let banks = [0xffee, if isa == Isa::Avx512 { 0xffff_ffff << 16 } else { 0xffff << 16 }, 0xfe << 48];
+    let banks = [0xffee, if has_32_vectors { 0xffff_ffff << 16 } else { 0xffff << 16 }, 0xfe << 48];
     let mut allocator = Allocator {
         isa,
         program,

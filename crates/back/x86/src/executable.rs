@@ -13,6 +13,8 @@ use crate::Code;
 pub struct Executable {
     pages: Mmap,
     stack_bytes: usize,
+    #[cfg(feature = "emulator")]
+    is_emulated: bool,
 }
 
 /// The entry: four arguments, and the end of the stack to run on.
@@ -29,7 +31,12 @@ impl Executable {
         }
         let mut pages = MmapOptions::new().len(code.bytes.len()).populate().map_anon()?;
         pages.copy_from_slice(&code.bytes);
-        Ok(Self { pages: pages.make_exec()?, stack_bytes: code.stack_bytes })
+        Ok(Self {
+            pages: pages.make_exec()?,
+            stack_bytes: code.stack_bytes,
+            #[cfg(feature = "emulator")]
+            is_emulated: code.isa.is_emulated(),
+        })
     }
 
     /// The least that [`Self::call`] needs.
@@ -48,6 +55,10 @@ impl Executable {
     #[inline]
     pub unsafe fn call(&self, [a, b, c, d]: [u64; 4], stack: &mut [MaybeUninit<u8>]) {
         assert!(stack.len() >= self.stack_bytes, "the stack is too short for this code");
+        #[cfg(feature = "emulator")]
+        if self.is_emulated {
+            return crate::emulator::call(&self.pages, [a, b, c, d]);
+        }
         // SAFETY: compiled code starts with an `Entry`, for an instruction set that `new` found. It stays inside the
         // stack that was just measured, and the caller vouches for its other accesses.
         unsafe {

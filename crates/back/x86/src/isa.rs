@@ -19,6 +19,9 @@ impl Isa {
 
     #[cfg(target_arch = "x86_64")]
     pub fn is_supported(self) -> bool {
+        if self.is_emulated() {
+            return true;
+        }
         macro_rules! has {
             ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
         }
@@ -28,6 +31,13 @@ impl Isa {
 
     #[cfg(not(target_arch = "x86_64"))]
     pub fn is_supported(self) -> bool {
+        false
+    }
+
+    pub(crate) fn is_emulated(self) -> bool {
+        #[cfg(feature = "emulator")]
+        return self == Self::Avx512 && crate::emulator::is_active();
+        #[cfg(not(feature = "emulator"))]
         false
     }
 

@@ -5,13 +5,15 @@
 //!
 //! 1. `select` turns the IR into instructions on virtual registers (`machine`), folding addresses, loads and
 //!    comparisons into the instructions that use them.
-//! 2. `sink` moves loads down to their uses.
+//! 2. `schedule` reorders code that would spill, and `sink` moves loads down to their uses.
 //! 3. `allocate` chooses registers in one walk, guided by the next uses that `liveness` finds.
 //! 4. `emit` lays the blocks out, makes the moves and has `encode` write the bytes.
 #![deny(unsafe_code)]
 
 mod allocate;
 mod emit;
+#[cfg(feature = "emulator")]
+mod emulator;
 mod encode;
 mod executable;
 mod isa;
@@ -20,6 +22,7 @@ mod listing;
 mod liveness;
 mod machine;
 mod opcode;
+mod schedule;
 mod select;
 mod sink;
 
@@ -74,6 +77,7 @@ pub fn compile(module: &Module, entry: FunctionId, isa: Isa) -> Code {
             out.assembler.align(16);
             let start = out.assembler.offset();
             let mut program = select::select(&module[callee], isa);
+            schedule::schedule(&mut program, isa);
             sink::sink_loads(&mut program);
             let allocation = allocate::allocate(&mut program, isa);
             stack_bytes += emit::emit(&program, &allocation, isa, callee == entry, &mut out);

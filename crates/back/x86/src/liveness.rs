@@ -81,7 +81,8 @@ impl Liveness {
         let mut weight = 1;
         for (inst, position) in program.insts.iter().zip(1..) {
             // Counting from one puts constants, which have no definition, before everything.
-            let (defined, used, target) = match inst.action {
+            let (defined, used) = program.defined_and_used(inst);
+            let target = match inst.action {
                 Action::Label(label) => {
                     let data = &program.labels[label];
                     is_placed[label.index()] = true;
@@ -89,12 +90,10 @@ impl Liveness {
                     if data.is_loop {
                         open.push(Loop { start: position, ..Loop::default() });
                     }
-                    (program.params(label), &[][..], None)
+                    None
                 }
-                Action::Jump(edge) | Action::Branch(_, edge) => {
-                    (&[][..], program.args(edge), Some(program.edges[edge].target))
-                }
-                _ => (&inst.regs[..TIED], &inst.regs[TIED..], None),
+                Action::Jump(edge) | Action::Branch(_, edge) => Some(program.edges[edge].target),
+                _ => None,
             };
             for &reg in used.iter().filter(|reg| reg.is_virtual()) {
                 self.note_use(reg, position, weight, open.last_mut());

@@ -8,7 +8,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use cruller_ir::{FunctionId, Location};
 
 use crate::Isa;
-use crate::opcode::Opcode;
+use crate::opcode::{Opcode, Traits};
 
 /// A virtual register, or one of the first few, which stand for themselves.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -203,6 +203,11 @@ impl Address {
         Self { offset: self.offset + bytes, ..self }
     }
 
+    /// The address with a constant as its index.
+    pub fn step(self, index: i32) -> Self {
+        self.plus(index * i32::from(self.scale))
+    }
+
     pub fn indexed(self, index: Reg, scale: u8) -> Self {
         Self { index, scale, ..self }
     }
@@ -212,7 +217,7 @@ impl Address {
 pub mod frame {
     /// Eight bytes for each argument of a call.
     pub const ARGUMENTS: i32 = 0;
-    /// Two vectors for untangling moves.
+    /// Two vectors for untangling moves. Between moves, anything may write here.
     pub const MOVES: i32 = 64;
     /// Two pairs of vectors for sequences that go through memory.
     pub const SCRATCH: [i32; 2] = [192, 320];
@@ -300,6 +305,13 @@ impl Inst {
         Self { immediate, ..self }
     }
 
+    pub fn may_write_memory(&self) -> bool {
+        match self.action {
+            Action::Op(opcode) => opcode.is(Traits::EFFECT) || self.mode != Mode::Register && !self.regs[DEF].is_some(),
+            action => matches!(action, Action::Call(_) | Action::Bytes(_)),
+        }
+    }
+
     /// The operand that can change places with `B`, if the instruction commutes.
     pub fn first_source(&self) -> usize {
         if self.regs[A].is_some() { A } else { TIED }
@@ -326,6 +338,15 @@ impl Program {
 
     pub fn args(&self, edge: Edge) -> &[Reg] {
         &self.lists[self.edges[edge].args.clone()]
+    }
+
+    /// Either list may include registers that are not virtual.
+    pub fn defined_and_used<'a>(&'a self, inst: &'a Inst) -> (&'a [Reg], &'a [Reg]) {
+        match inst.action {
+            Action::Label(label) => (self.params(label), &[]),
+            Action::Jump(edge) | Action::Branch(_, edge) => (&[], self.args(edge)),
+            _ => inst.regs.split_at(TIED),
+        }
     }
 
     pub fn is_constant(&self, reg: Reg) -> bool {

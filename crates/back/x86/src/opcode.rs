@@ -166,7 +166,6 @@ opcodes! {
     SARX 0xf3_38_f7 [];
     SHRX 0xf2_38_f7 [];
     RORX 0xf2_3a_f0 [IMM8];
-    BLSR 0x38_f3/1 [];
     LDMXCSR 0x0f_ae/2 [];
     STMXCSR 0x0f_ae/3 [];
 

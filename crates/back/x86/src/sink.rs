@@ -12,7 +12,6 @@
 use cranelift_entity::EntityRef;
 
 use crate::machine::{Action, DEF, Inst, Kind, Mode, Program, Reg, TIED};
-use crate::opcode::Traits;
 
 pub fn sink_loads(program: &mut Program) {
     let insts = std::mem::take(&mut program.insts);
@@ -21,7 +20,7 @@ pub fn sink_loads(program: &mut Program) {
     let (mut held, mut definitions) = (Vec::new(), vec![None::<u32>; program.regs.len()]);
     for (inst, position) in insts.iter().zip(0..) {
         let mut release = |reg: Reg| sunk.extend(definitions[reg.index()].take().map(|at| insts[at as usize]));
-        if is_barrier(inst) {
+        if inst.may_write_memory() || !matches!(inst.action, Action::Op(_) | Action::Copy) {
             held.drain(..).for_each(&mut release);
         } else {
             inst.regs[TIED..].iter().copied().for_each(&mut release);
@@ -34,15 +33,6 @@ pub fn sink_loads(program: &mut Program) {
         }
     }
     program.insts = sunk;
-}
-
-/// Whether it transfers control, or may write memory.
-fn is_barrier(inst: &Inst) -> bool {
-    match inst.action {
-        Action::Op(opcode) => opcode.is(Traits::EFFECT) || inst.mode != Mode::Register && !inst.regs[DEF].is_some(),
-        Action::Copy => false,
-        _ => true,
-    }
 }
 
 /// Whether it fills a vector from memory, and reads no other vector.

@@ -268,7 +268,17 @@ impl Selector<'_> {
             function[arm].nodes.is_empty() && matches!(function[arm].exit.target, Target::Yield | Target::Break(_))
         };
         let yields = |arm: Region| function[arm].exit.target == Target::Yield;
-        let rare = arms.map(|arm| self.is_rare(arm));
+        // Where one arm does with plain accesses what the other gathers or scatters, the first is expected.
+        let has =
+            |arm: Region, wanted: fn(Op) -> bool| function[arm].nodes.iter().any(|&node| wanted(function[node].op));
+        let scatters = |arm| has(arm, |op| matches!(op, Op::Gather(_) | Op::Scatter(_)));
+        let is_plain = |arm| {
+            !scatters(arm) && has(arm, |op| matches!(op, Op::Load(_) | Op::Store(_) | Op::MaskedLoad | Op::MaskedStore))
+        };
+        let is_fallback = |side: usize| {
+            scatters(arms[side]) && is_plain(arms[1 - side]) && !has(arms[side], |op| op.label().is_some())
+        };
+        let rare = [0, 1].map(|side| self.is_rare(arms[side]) || is_fallback(side));
         // One arm is branched to, and the other follows the branch.
         let rank = |side: usize| (!yields(arms[side]) && is_bare(arms[side]), rare[side], is_bare(arms[side]));
         let side = usize::from(rank(1) >= rank(0));
@@ -286,10 +296,23 @@ impl Selector<'_> {
             self.nodes(&function[following].nodes);
         }
         self.visit(value);
-        let condition = self.condition(function[value].args[0]);
         let labelled = target.map(|label| (label, Regs::new()));
         let (label, args) = labelled.or_else(|| self.exit_of(taken, end)).expect("a bare arm goes to a label");
-        self.branch(if side == 0 { condition } else { !condition }, label, &args);
+        self.branch_if(function[value].args[0], side == 0, label, &args);
+    }
+
+    /// Branches if a scalar bool has the wanted value. Where either of two parts settles that, each gets a branch.
+    fn branch_if(&mut self, condition: Value, wanted: bool, target: Label, args: &[Reg]) {
+        match (self.foldable(condition), wanted) {
+            (Some((Op::Not, &[inner])), _) => self.branch_if(inner, !wanted, target, args),
+            (Some((Op::Or, parts)), true) | (Some((Op::And, parts)), false) if args.len() <= 4 => {
+                parts.iter().for_each(|&part| self.branch_if(part, wanted, target, args));
+            }
+            _ => {
+                let holds = self.condition(condition);
+                self.branch(if wanted { holds } else { !holds }, target, args);
+            }
+        }
     }
 
     /// Writes, forward, a binary search of sorted cases.

@@ -74,9 +74,20 @@ impl Selector<'_> {
                 self.convert(Op::FConvert, single, F16)
             }
             (_, _, I8 | I16) => self.convert(Op::FToS, a, I32).as_type(to),
+            (Op::FToU, _, I32) if self.is_small(a) => self.convert(Op::FToS, a, to),
             _ if a.is_vector => self.convert_vector(op, a, to),
             _ => self.convert_scalar(op, a, to),
         }
+    }
+
+    /// Whether a float has been clamped to what a signed conversion can take, as a saturating one does.
+    fn is_small(&self, a: Operand) -> bool {
+        let Some(mut node) = self.origin(a) else { return false };
+        if matches!(node.op, Op::Floor | Op::Ceil | Op::RoundToEven | Op::RoundToZero) {
+            node = &self.function[node.args[0]];
+        }
+        let is_low = |&arg| self.function.as_constant(arg).is_some_and(|bits| a.scalar.float(bits) < 1e9);
+        node.op == Op::FMin && node.args.iter().any(is_low)
     }
 
     /// Extends an integer to 32 bits, if it has fewer.

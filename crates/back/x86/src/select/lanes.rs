@@ -137,8 +137,7 @@ impl Selector<'_> {
             args.iter().zip(0..).map(|(&arg, area)| (arg.scalar, self.park(arg, area))).collect();
         let count = self.isa.lanes();
         let lane = |lane| {
-            let load =
-                |&(scalar, at): &(Scalar, Address)| self.load(scalar, false, at.plus(lane * i32::from(at.scale)));
+            let load = |&(scalar, at): &(Scalar, Address)| self.load(scalar, false, at.step(lane));
             let args: SmallVec<[Operand; 2]> = parked.iter().map(load).collect();
             self.apply(op, to, &args)
         };

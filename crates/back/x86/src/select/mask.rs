@@ -1,29 +1,59 @@
 //! Vectors of bools: mask registers with AVX-512, and with AVX2 vectors whose 32-bit lanes are all ones or all zeros.
 
-use cruller_ir::{Op, Scalar, Value};
+use cruller_ir::{Node, Op, Scalar, Value};
 
 use super::compare::is_comparison;
 use super::write::by_width;
-use super::{Operand, Selector};
+use super::{Operand, Selector, lane_of};
 use crate::machine::{Condition, Constant, Inst, Kind, Reg, Size};
 use crate::opcode::*;
 
 impl Selector<'_> {
+    /// Masks that come from comparing 64-bit lanes are combined as they are too, in case only that form is needed.
     pub(super) fn mask_logic(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
+        self.in_both_forms(a, b, |this, a, b| this.logic_on_registers(op, a, b))
+    }
+
+    fn in_both_forms(
+        &mut self,
+        a: Operand,
+        b: Operand,
+        combine: impl Fn(&mut Self, Operand, Operand) -> Operand,
+    ) -> Operand {
+        let mut result = combine(self, a, b);
+        if self.is_born_wide(a) && self.is_born_wide(b) {
+            let half = |mask: Operand, part: usize| Operand::vector(Scalar::Bool, mask.halves[part]);
+            result.halves = [0, 1].map(|part| combine(self, half(a, part), half(b, part)).reg());
+        }
+        result
+    }
+
+    /// Whether a mask's halves cost nothing to get.
+    fn is_born_wide(&self, mask: Operand) -> bool {
+        let compares_wide =
+            |node: &Node| is_comparison(node.op) && lane_of(self.function.ty(node.args[0])).bits() == 64;
+        mask.halves[0].is_some() && self.origin(mask).is_none_or(compares_wide)
+    }
+
+    fn logic_on_registers(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
         let (on_masks, on_vectors) = match op {
             Op::And => (KAND, PANDD),
             Op::Or => (KOR, PORD),
             Op::Xor | Op::INe => (KXOR, PXORD),
             Op::IEq => (KXNOR, PCMPEQD),
             _ if self.is_avx512() => return a.map(|_| self.op1(KNOT, a.reg())),
-            _ => return self.with(Op::Xor, a, 1),
+            _ => {
+                let ones = self.like(a, 1);
+                return self.each(PXORD, a, ones);
+            }
         };
         a.map(|_| self.combine(on_masks, on_vectors, a.reg(), b.reg()))
     }
 
     /// The lanes of `b` that are not in `a`.
     pub(super) fn and_not(&mut self, a: Operand, b: Operand) -> Operand {
-        a.map(|part| self.combine(KANDN, by_width(a, [PANDND, PANDNQ]), a.regs[part], b.regs[part]))
+        let opcode = by_width(a, [PANDND, PANDNQ]);
+        self.in_both_forms(a, b, |this, a, b| a.map(|part| this.combine(KANDN, opcode, a.regs[part], b.regs[part])))
     }
 
     fn combine(&mut self, on_masks: Opcode, on_vectors: Opcode, a: Reg, b: Reg) -> Reg {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::write::by_width;
 use super::{Operand, Selector};
-use crate::machine::{Address, Condition, Inst, Kind, Reg, Size};
+use crate::machine::{Address, Inst, Kind, Reg, Size, frame};
 use crate::opcode::*;
 
 /// An address for each lane of a mask.
@@ -102,65 +102,40 @@ impl Selector<'_> {
     }
 
     fn gather_by_lane(&mut self, zero: Operand, lanes: Lanes) -> Operand {
-        if self.is_whole(lanes) {
-            let mut loaded = SmallVec::<[Operand; 16]>::new();
-            self.each_lane(lanes, |this, address, _| loaded.push(this.load(zero.scalar, false, address)));
-            return self.construct_vector(&loaded);
-        }
-        let result = self.park(zero, 1);
-        self.each_lane(lanes, |this, address, lane| {
-            let element = this.load(zero.scalar, false, address);
-            this.store(lane.of(result), element);
-        });
-        self.load(Scalar::I32, true, result).as_type(zero.scalar)
+        let mut loaded = SmallVec::<[Operand; 16]>::new();
+        self.each_lane(lanes, |this, address, _| loaded.push(this.load(zero.scalar, false, address)));
+        let vector = self.construct_vector(&loaded);
+        if self.is_whole(lanes) { vector } else { self.select(lanes.mask, vector, zero) }
     }
 
     fn scatter_by_lane(&mut self, lanes: Lanes, data: Operand) {
         let source = self.park(data, 1);
         let scalar = Scalar::int(data.scalar.bits()).expect("memory holds no bool");
         self.each_lane(lanes, |this, address, lane| {
-            let element = this.load(scalar, false, lane.of(source));
+            let element = this.load(scalar, false, source.step(lane));
             this.store(address, element);
         });
     }
 
-    /// Writes code for each lane of the mask, the lowest first: in a row if that is all of them, and otherwise as a loop.
-    fn each_lane(&mut self, lanes: Lanes, mut access: impl FnMut(&mut Self, Address, Lane)) {
-        let indices = self.park(lanes.indices, 0);
-        let mut visit = |this: &mut Self, lane: Lane| {
-            let opcode = if lanes.indices.is_wide() { MOV } else { MOVSXD };
-            let index = this.make(Kind::General, Inst::op(opcode, Size::Qword).at(lane.of(indices)));
-            access(this, Address { index, ..lanes.base }, lane);
-        };
-        if self.is_whole(lanes) {
-            return (0..self.isa.lanes()).for_each(|lane| visit(self, Lane::Fixed(lane.into())));
+    /// Writes code for each lane, the lowest first. Those outside the mask get an address in the frame, since a branch
+    /// on each would often be mispredicted.
+    fn each_lane(&mut self, lanes: Lanes, mut access: impl FnMut(&mut Self, Address, i32)) {
+        let (base, mut indices) = (lanes.base, lanes.indices);
+        if !self.is_whole(lanes) {
+            let [start, elsewhere] = [base, Address::frame(frame::MOVES)].map(|address| {
+                let pointer = self.load_address(Scalar::I64, address);
+                self.splat(pointer)
+            });
+            let wide = if indices.is_wide() { indices } else { self.convert(Op::SExt, indices, Scalar::I64) };
+            let offsets = self.with(Op::Shl, wide, base.scale.ilog2().into());
+            let pointers = self.binary(Op::IAdd, start, offsets);
+            indices = self.select(lanes.mask, pointers, elsewhere);
         }
-        let (bits, end) = (self.mask_to_bits(lanes.mask), self.new_label(&[]));
-        let is_empty = !self.test(bits);
-        self.branch(is_empty, end, &[]);
-        self.repeat(bits.reg(), |this, left| {
-            let left = Operand::scalar(Scalar::I32, left);
-            let lowest = this.unary(Op::Ctz, left);
-            visit(this, Lane::Variable(lowest.reg()));
-            (this.make(Kind::General, Inst::op(BLSR, Size::Dword).b(left.reg())), Condition::EQUAL)
-        });
-        self.jump(end, &[]);
-        self.place(end);
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Lane {
-    Fixed(i32),
-    Variable(Reg),
-}
-
-impl Lane {
-    /// Its address in a parked vector.
-    fn of(self, vector: Address) -> Address {
-        match self {
-            Self::Fixed(lane) => vector.plus(lane * i32::from(vector.scale)),
-            Self::Variable(index) => Address { index, ..vector },
+        let parked = self.park(indices, 0);
+        for lane in 0..self.isa.lanes().into() {
+            let opcode = if indices.is_wide() { MOV } else { MOVSXD };
+            let index = self.make(Kind::General, Inst::op(opcode, Size::Qword).at(parked.step(lane)));
+            access(self, if self.is_whole(lanes) { Address { index, ..base } } else { Address::pointer(index) }, lane);
         }
     }
 }

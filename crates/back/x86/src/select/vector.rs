@@ -47,7 +47,17 @@ impl Selector<'_> {
         let width = u64::from(a.scalar.bits());
         let available =
             |opcodes: Option<_>| opcodes.map(|opcodes| by_width(a, opcodes)).filter(|&opcode| self.has(opcode));
+        if let (Op::IMul, true, Some(factor)) = (op, a.is_wide(), self.bits_of(b)) {
+            // Multiplying 64-bit lanes is slow even where there is an instruction for it.
+            for (combine, power) in [(Op::IAdd, factor.wrapping_sub(1)), (Op::ISub, factor.wrapping_add(1))] {
+                if power.is_power_of_two() {
+                    let shifted = self.with(Op::Shl, a, power.ilog2().into());
+                    return self.binary(combine, shifted, a);
+                }
+            }
+        }
         match (available(by_constant(op)), available(direct(op)), self.bits_of(b)) {
+            (Some(_), _, Some(0)) => a,
             // Adding has more ports than shifting.
             (Some(_), _, Some(1)) if op == Op::Shl => self.binary(Op::IAdd, a, a),
             (Some(opcode), _, Some(count)) => {

@@ -17,8 +17,6 @@ struct Generator {
     b: Builder,
     rng: Rng,
     lanes: u8,
-    /// Whether it uses gathers and scatters, not all of which the emulator can run.
-    scatters: bool,
     memory: Value,
     callee: Option<FunctionId>,
     visible: Vec<Value>,
@@ -118,6 +116,12 @@ impl Generator {
                 self.emit(Op::Select, ty, &[condition, ty, ty])
             }
             (3, _) => self.load(ty),
+            (11, _) if scalar == Bool => {
+                let (op, wide) = (self.pick(&[Op::INe, Op::SLt, Op::ULe]), ty.with_scalar(I64));
+                let [a, b] = [(); 2].map(|()| self.emit(op, ty, &[wide, wide]));
+                let op = self.pick(&[Op::And, Op::Or]);
+                self.b.binary(op, a, b)
+            }
             (10, _) if ty.is_float() => {
                 let (a, b) = (self.value(ty), self.value(ty));
                 let (is_less, [first, second]) = (self.b.compare(Op::FLt, a, b), self.pick(&[[a, b], [b, a]]));
@@ -143,7 +147,7 @@ impl Generator {
             (8 | 9, true) if scalar != Bool => {
                 let loaded = ty.with_scalar(if ty.is_int() { self.pick(&[scalar, I8, I16]) } else { scalar });
                 let (pointer, mask) = (self.address(), self.mask());
-                let value = if self.rng.bool() || !self.scatters {
+                let value = if self.rng.bool() {
                     self.b.emit(Op::MaskedLoad, loaded, &[pointer, mask])
                 } else {
                     let (indices, op) = (self.indices(), Op::Gather(self.pick(&[1, 1, 2, 4, 8])));
@@ -227,7 +231,7 @@ impl Generator {
                 let mask = self.mask();
                 self.b.emit(Op::MaskedStore, Type::Void, &[pointer, value, mask]);
             }
-            (1, true) if self.scatters => {
+            (1, true) => {
                 let (indices, mask) = (self.indices(), self.mask());
                 self.b.emit(Op::Scatter(8), Type::Void, &[pointer, indices, value, mask]);
             }
@@ -258,8 +262,9 @@ impl Generator {
 
     fn statements(&mut self) {
         let depth = self.b.depth();
+        let kinds = self.pick(&[0, 0, 0, 6]);
         for _ in 0..if depth == 1 { self.pick(&[10, 60]) } else { self.pick(&[0, 0, 2, 5, 16]) } {
-            match self.rng.u8(..24) {
+            match self.rng.u8(kinds..24) {
                 0..2 => self.store(),
                 2..6 if depth < 5 && self.b.nodes.len() < 4000 => self.construct(),
                 6 if let Some(callee) = self.callee => {
@@ -345,21 +350,11 @@ impl Generator {
 const CALLEE: [Type; 5] = [POINTER, Type::I32, Type::F64, Type::BOOL, Type::F32];
 
 /// A function, and the end of its results.
-fn generate(mut rng: Rng, isa: Isa, callee: Option<FunctionId>, end: usize) -> (Function, usize) {
+fn generate(rng: Rng, isa: Isa, callee: Option<FunctionId>, end: usize) -> (Function, usize) {
     let (name, params) = if callee.is_some() { ("main", &CALLEE[..1]) } else { ("callee", &CALLEE[..]) };
     let b = Builder::new(Function::declare(name, params, Type::Void));
     let (memory, visible) = (b.params()[0], b.params()[1..].to_vec());
-    let mut generator = Generator {
-        b,
-        scatters: rng.u8(..3) == 0,
-        rng,
-        lanes: isa.lanes(),
-        memory,
-        callee,
-        visible,
-        exits: Vec::new(),
-        end,
-    };
+    let mut generator = Generator { b, rng, lanes: isa.lanes(), memory, callee, visible, exits: Vec::new(), end };
     if callee.is_some() {
         generator.statements();
     } else {
