@@ -253,6 +253,7 @@ impl Placer<'_> {
         }
         let needs_variable = matches!(node.op, Op::Variable | Op::Insert(_) | Op::InsertDynamic)
             || is_copy(self.function, node)
+            || demand.is_index && self.picks_lane(node)
             || node.op == Op::Construct && self.dialect.copies_by_part(&self.module.types, node.ty)
             || node.flags.contains(Flags::PRECISE) && demand.is_imprecise && !matches!(node.op, Op::Load(_));
         let is_named = self.keeps_name(node) && !demand.is_assigned || makeup.is_oversized;
@@ -289,6 +290,14 @@ impl Placer<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether a node indexes a vector at run time. Mesa 22 miscompiles `v[u[i]] = x`, so `u[i]` gets a variable.
+    fn picks_lane(&self, node: &Node) -> bool {
+        let part = if let Op::Load(_) = node.op { &self.function[node.args[0]] } else { node };
+        let (Op::ExtractDynamic | Op::Access, &[whole, index]) = (part.op, &part.args[..]) else { return false };
+        let ty = self.function.ty(whole);
+        self.module.types.pointee(ty).unwrap_or(ty).is_vector() && !self.makeup[index].is_constant
     }
 
     fn next_write_to(&self, reference: Value) -> u32 {

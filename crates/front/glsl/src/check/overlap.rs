@@ -85,6 +85,8 @@ impl Checker<'_> {
             let Some(start) = qualifiers.value(Qualifier::Location).or(next) else { return };
             let first = qualifiers.value(Qualifier::Component).unwrap_or(0) as usize;
             let components = match types.innermost(ty) {
+                // Its second location is half free.
+                Type::Number(scalar, 3) if scalar.bits() == 64 => 0..2,
                 Type::Number(scalar, lanes) => {
                     first..WHOLE.end.min(first + usize::from(lanes) * scalar.bits().div_ceil(32) as usize)
                 }
