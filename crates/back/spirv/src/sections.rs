@@ -1,6 +1,6 @@
 //! The parts of a module, in the order in which they are laid out (SPIR-V 1.6, section 2.4).
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, Op};
 
@@ -68,6 +68,7 @@ pub struct Sections {
     pub declarations: Words,
     pub functions: Words,
     shared: FxHashMap<Ids, Id>,
+    nonuniform: FxHashSet<Id>,
 }
 
 impl Sections {
@@ -101,6 +102,15 @@ impl Sections {
             ShaderViewportIndexLayerEXT => ("SPV_EXT_shader_viewport_index_layer", u32::MAX),
             AtomicFloat32AddEXT | AtomicFloat64AddEXT => ("SPV_EXT_shader_atomic_float_add", u32::MAX),
             AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => ("SPV_EXT_shader_atomic_float_min_max", u32::MAX),
+            DemoteToHelperInvocation => ("SPV_EXT_demote_to_helper_invocation", 6),
+            ShaderNonUniform | RuntimeDescriptorArray => ("SPV_EXT_descriptor_indexing", 5),
+            StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => {
+                ("SPV_KHR_8bit_storage", 5)
+            }
+            StorageBuffer16BitAccess
+            | UniformAndStorageBuffer16BitAccess
+            | StoragePushConstant16
+            | StorageInputOutput16 => ("SPV_KHR_16bit_storage", 3),
             GroupNonUniform => return self.minor_version = self.minor_version.max(3),
             _ => return,
         };
@@ -131,6 +141,13 @@ impl Sections {
         match subject {
             Subject::Whole(id) => self.decorations.put(Op::Decorate, &[id, decoration], operands),
             Subject::Member(id, index) => self.decorations.put(Op::MemberDecorate, &[id, index, decoration], operands),
+        }
+    }
+
+    /// An id takes the decoration once, however often it is asked for.
+    pub fn decorate_nonuniform(&mut self, id: Id) {
+        if self.nonuniform.insert(id) {
+            self.decorate(Subject::Whole(id), Decoration::NonUniform, &[]);
         }
     }
 

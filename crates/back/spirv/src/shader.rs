@@ -1,5 +1,6 @@
 //! Writes a shader: SPIR-V 1.0 for OpenGL 4.5, or SPIR-V 1.5 for Vulkan 1.2.
 
+mod capabilities;
 mod entry;
 mod images;
 mod interface;

@@ -184,6 +184,7 @@ pub struct Parameter {
     pub ty: Type,
     pub direction: Direction,
     pub is_const: bool,
+    pub is_nonuniform: bool,
     pub qualifiers: Qualifiers,
 }
 
@@ -241,6 +242,7 @@ pub enum Statement {
     Continue,
     Return(Option<ExprId>),
     Discard,
+    Demote,
 }
 
 #[derive(Default)]

@@ -1,11 +1,9 @@
 //! The IR's types, and what the rules of GLSL need to know about them.
 
-use cruller_ir::shader::{Opaque, Qualifier, Qualifiers};
+use cruller_ir::shader::{Opaque, Qualifier, Qualifiers, numeric_name};
 use cruller_ir::{ArrayType, Member, Names, Op, Scalar, SecondaryMap, StructId, StructType, Type, Types};
 use cruller_syntax::Name;
 use rustc_hash::FxHashMap;
-
-use crate::language::keyword::SCALARS;
 
 bitflags::bitflags! {
     /// What a type is, or holds at any depth.
@@ -13,6 +11,7 @@ bitflags::bitflags! {
     pub struct Holds: u16 {
         const BOOL = 1 << 0;
         const INTEGER = 1 << 1;
+        /// Or an integer as wide.
         const DOUBLE = 1 << 2;
         const MATRIX = 1 << 3;
         const OPAQUE = 1 << 4;
@@ -82,6 +81,7 @@ impl TypeTable {
         let of_scalar = |scalar: Scalar| match scalar {
             Scalar::Bool => Holds::BOOL,
             Scalar::F64 => Holds::DOUBLE,
+            Scalar::I64 | Scalar::U64 => Holds::INTEGER | Holds::DOUBLE,
             _ if scalar.is_int() => Holds::INTEGER,
             _ => Holds::empty(),
         };
@@ -161,12 +161,8 @@ impl TypeTable {
 
     /// The type as GLSL writes it.
     pub fn spell(&self, ty: Type) -> String {
-        let words = |scalar| SCALARS.iter().find(|entry| entry.0 == scalar).map_or(("", ""), |it| (it.1, it.2));
         match ty {
-            Type::Number(scalar, 1) => words(scalar).0.into(),
-            Type::Number(scalar, lanes) => format!("{}vec{lanes}", words(scalar).1),
-            Type::Matrix { scalar, columns, rows } if columns == rows => format!("{}mat{rows}", words(scalar).1),
-            Type::Matrix { scalar, columns, rows } => format!("{}mat{columns}x{rows}", words(scalar).1),
+            Type::Number(..) | Type::Matrix { .. } => numeric_name(ty).into(),
             Type::Opaque(Opaque::Subroutine(_)) => "subroutine".into(),
             Type::Opaque(opaque) => opaque.to_string(),
             Type::Struct(id) if self.ir[id].name == cruller_ir::Name::NONE => "struct".into(),

@@ -25,6 +25,6 @@ pub use layout::{Layout, MemberLayout, Packing, Rules, location_count};
 pub use opaque::{Dimension, ImageShape, ImageTraits, Opaque, Texel};
 pub use qualifier::{Qualifier, QualifierKind, Qualifiers};
 pub use set::{Keyword, KeywordSet};
-pub use spelling::type_name;
+pub use spelling::{numeric_name, scalar_words, type_name};
 pub use stage::{Behavior, Formula, Mode, Modes, Profile, Shader, Stage, Subroutine, SubroutineType};
 pub use texture::{Operand, Read, TextureOp};

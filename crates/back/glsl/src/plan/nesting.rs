@@ -279,7 +279,7 @@ impl Placer<'_> {
             _ if is_number && makeup.is_constant && (makeup.size <= 4 || demand.is_index) => true,
             _ if is_number && makeup.is_counted && demand.is_index && self.dialect.is_es_100 => true,
             Op::Extract(_) | Op::Swizzle | Op::Splat => !makeup.is_oversized,
-            Op::Intrinsic(Intrinsic::ArrayLength) => true,
+            Op::Intrinsic(Intrinsic::ArrayLength | Intrinsic::NonUniform) => true,
             Op::Load(_) if self.space(node.args[0]).is_read_only() => {
                 !self.makeup[node.args[0]].is_indexed || matches!(node.ty, Type::Array(_) | Type::Struct(_))
             }

@@ -74,6 +74,11 @@ fn bit_cast(from: Scalar, to: Scalar) -> Option<&'static str> {
     both_ways.into_iter().find_map(|(a, b, name)| ((a, b) == (from, to)).then_some(name))
 }
 
+/// Whether `pack32`, `unpack8` and their like go between these scalars.
+fn is_packing(from: Scalar, to: Scalar) -> bool {
+    from.is_int() && to.is_int() && from.is_unsigned() == to.is_unsigned()
+}
+
 /// The arguments that may be scalars beside vectors, if all of them are.
 fn scalar_arguments(op: Op) -> std::ops::Range<usize> {
     use Intrinsic::*;
@@ -105,7 +110,7 @@ impl Body<'_, '_> {
                 self.lanes(ty, &[0]);
                 return self.put(")");
             }
-            (Op::Intrinsic(Discard), ..) => return self.put("discard"),
+            (Op::Intrinsic(statement @ (Discard | Demote)), ..) => return self.put(statement.name()),
             (Op::Intrinsic(ArrayLength), ..) => {
                 self.operand(args[0], Binding::Postfix);
                 return self.put(".length()");
@@ -122,6 +127,11 @@ impl Body<'_, '_> {
                 self.put(name);
             }
             (Op::Bitcast, ..) if from.is_int() && ty.is_int() && from.lanes() == ty.lanes() => self.ty(ty),
+            (Op::Bitcast, Type::Number(old, lanes), Type::Number(new, count))
+                if is_packing(old, new) && lanes.min(count) == 1 =>
+            {
+                put!(self, "{}pack{}", if lanes == 1 { "un" } else { "" }, new.bits());
+            }
             (Op::Trunc | Op::ZExt | Op::SExt | Op::FConvert | Op::SToF | Op::UToF | Op::FToS | Op::FToU, ..) => {
                 // A `bool` becomes a float directly.
                 let widened = self.nested(args[0]).filter(|inner| inner.op == Op::ZExt && ty.is_float());

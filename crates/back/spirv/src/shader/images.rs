@@ -19,7 +19,8 @@ impl Body<'_, '_> {
             (Op::Intrinsic(Intrinsic::Combine), _) => self.id(self.function[handle].args[0]),
             (_, Type::Opaque(Opaque::Combined(shape))) => {
                 let (ty, combined) = (self.ty(Type::Opaque(Opaque::Texture(shape))), self.id(handle));
-                self.emit_once(S::Image, ty, &[combined])
+                let image = self.emit_once(S::Image, ty, &[combined]);
+                self.inherit_nonuniformity(image, handle)
             }
             _ => self.id(handle),
         }
@@ -115,6 +116,7 @@ impl Body<'_, '_> {
             let (operands, texel) = ([self.pointer(image).0, coordinate, sample], self.ty(node.ty));
             let ty = self.writer.pointer(StorageClass::Image, texel);
             let pointer = self.emit_as(S::ImageTexelPointer.into(), ty, &operands);
+            self.inherit_nonuniformity(pointer, image);
             return Some(self.relaxed(op, node.ty, (pointer, Scope::Device), values));
         }
         if !self.has_format(image) {

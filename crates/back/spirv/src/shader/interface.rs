@@ -111,6 +111,7 @@ impl Writer<'_> {
         let rules = is_in_buffer.then(|| Rules::of_block(qualifiers, space));
         let form = Form { rules, block: is_block.then_some(block), format: None }.with_format_of(qualifiers);
         let storage = Storage { class, form };
+        self.require_narrow_storage(ty, class);
         let initializer = global.initializer.as_ref().map(|constant| self.initializer(ty, constant));
         let id = self.variable(ty, storage, initializer);
 

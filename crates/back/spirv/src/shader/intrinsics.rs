@@ -18,6 +18,11 @@ impl Body<'_, '_> {
                 return 0;
             }
             ArrayLength => return self.length(node.args[0], node.ty),
+            NonUniform => return self.id(node.args[0]),
+            Demote | IsHelper => {
+                self.writer.out.require(Capability::DemoteToHelperInvocation);
+                Some(if intrinsic == Demote { S::DemoteToHelperInvocation } else { S::IsHelperInvocationEXT }.into())
+            }
             CallSubroutine => return self.writer.refuse("subroutines"),
             Dot if !first.is_vector() => Some(S::FMul.into()),
             MatrixProduct if first.is_vector() => Some(S::VectorTimesMatrix.into()),

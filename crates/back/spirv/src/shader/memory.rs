@@ -149,7 +149,8 @@ impl Body<'_, '_> {
             _ if place.storage.is_none() => place.path[0],
             _ => {
                 let ty = self.writer.pointer_to(place.ty, storage);
-                self.emit_as(S::AccessChain.into(), ty, &place.path)
+                let chain = self.emit_as(S::AccessChain.into(), ty, &place.path);
+                self.inherit_nonuniformity(chain, value)
             }
         };
         (id, storage)
@@ -167,7 +168,7 @@ impl Body<'_, '_> {
         let operands = [pointer, MemoryAccess::VOLATILE.bits()];
         let value = self.emit_as(S::Load.into(), stored, &operands[..1 + usize::from(flags.contains(Flags::VOLATILE))]);
         if self.writer.module.types.holds_handles(ty) {
-            value
+            self.inherit_nonuniformity(value, reference)
         } else {
             self.reform(value, ty, storage.form, Form::default())
         }
@@ -231,7 +232,8 @@ impl Body<'_, '_> {
         let node = &self.function[value];
         if node.op == Op::Intrinsic(Intrinsic::Combine) {
             let (ty, operands) = (self.ty(node.ty), self.args(node));
-            return self.emit_once(S::SampledImage, ty, &operands);
+            let combined = self.emit_once(S::SampledImage, ty, &operands);
+            return self.inherit_nonuniformity(combined, value);
         }
         let (pointer, storage) = self.pointer(value);
         let ty = self.writer.formed(node.ty, storage.form);

@@ -3,8 +3,9 @@
 use std::result::Result;
 
 use cruller_ir::Op::{self, *};
+use cruller_ir::Scalar::{self, *};
 use cruller_ir::shader::Intrinsic;
-use cruller_ir::{Atomic as Access, Scalar, Scope, Type};
+use cruller_ir::{Atomic as Access, Scope, Type};
 
 use super::prototype::Prototype;
 use super::{Absence, Meaning, Overload, Overloads};
@@ -34,6 +35,11 @@ enum Does {
 
 const fn row(feature: Feature, scalars: &'static [Scalar], prototype: &str) -> Row {
     Row { feature, stages: Stages::all(), scalars, prototype: Prototype::parse(prototype), does: Does::Named }
+}
+
+/// The same bits as another type.
+const fn cast(feature: Feature, prototype: &str) -> Row {
+    row(feature, PLAIN, prototype).op(Bitcast)
 }
 
 impl Row {
@@ -73,7 +79,7 @@ pub fn overloads(
         }
         outcome = Ok(());
         let Some(size) = row.prototype.size_for(args) else { continue };
-        for &scalar in row.scalars.iter().filter(|&&scalar| language.has_arithmetic_on(scalar)) {
+        for &scalar in row.scalars.iter().filter(|&&scalar| language.has(of_scalar(scalar))) {
             let meaning = match row.does {
                 Does::Named => {
                     let intrinsic = Intrinsic::from_name(name.strip_suffix("ARB").unwrap_or(name));
@@ -90,15 +96,17 @@ pub fn overloads(
     outcome
 }
 
-const FLOAT: &[Scalar] = &[Scalar::F32];
-const REAL: &[Scalar] = &[Scalar::F32, Scalar::F64];
-const INT: &[Scalar] = &[Scalar::I32];
-const INTEGER: &[Scalar] = &[Scalar::I32, Scalar::U32];
-const NUMERIC: &[Scalar] = &[Scalar::F32, Scalar::I32, Scalar::U32, Scalar::F64];
-const BITS: &[Scalar] = &[Scalar::I32, Scalar::U32, Scalar::Bool];
-const ANY: &[Scalar] = &[Scalar::F32, Scalar::I32, Scalar::U32, Scalar::Bool, Scalar::F64];
-/// For a prototype without `T`.
-const PLAIN: &[Scalar] = FLOAT;
+const FLOAT: &[Scalar] = &[F32, F16];
+const REAL: &[Scalar] = &[F32, F64, F16];
+const SIGNED: &[Scalar] = &[I32, I8, I16, I64];
+const WORD: &[Scalar] = &[I32, U32];
+const LONG: &[Scalar] = &[I64, U64];
+const INTEGER: &[Scalar] = &[I32, U32, I8, U8, I16, U16, I64, U64];
+const NUMERIC: &[Scalar] = &[F32, I32, U32, F64, F16, I8, U8, I16, U16, I64, U64];
+const BITS: &[Scalar] = &[I32, U32, Bool, I8, U8, I16, U16, I64, U64];
+const ANY: &[Scalar] = Scalar::ALL;
+/// Also for a prototype without `T`.
+const PLAIN: &[Scalar] = &[F32];
 
 const PACKING: Feature = since(400, 310).or(any_of!(ARB_shading_language_packing | ARB_gpu_shader5));
 const PACKING_16: Feature = since(420, 300).or(any_of!(ARB_shading_language_packing));
@@ -108,6 +116,8 @@ const INTEGER_MIX: Feature = since(450, 310).or(any_of!(EXT_shader_integer_mix |
 const DERIVATIVES: Feature = since(110, 300).or(any_of!(OES_standard_derivatives));
 const DERIVATIVE_CONTROL: Feature = desktop(450).or(any_of!(ARB_derivative_control));
 const ATOMICS: Feature = BUFFER_BLOCKS.or(COMPUTE.extensions);
+const LONG_ATOMICS: Feature = only_with(any_of!(EXT_shader_atomic_int64));
+const FLOAT_ATOMICS: Feature = only_with(any_of!(EXT_shader_atomic_float));
 const NOISE: Feature = DESKTOP.only_in(Api::OpenGl);
 const COUNTER_OPS: Feature = desktop(460).only_in(Api::OpenGl);
 const COUNTER_OPS_ARB: Feature = only_with(any_of!(ARB_shader_atomic_counter_ops));
@@ -119,6 +129,8 @@ const QUAD: Feature = only_with(any_of!(KHR_shader_subgroup_quad));
 
 const MIN: [Op; 3] = [FMin, SMin, UMin];
 const MAX: [Op; 3] = [FMax, SMax, UMax];
+const ATOMIC_MIN: [Op; 3] = [Atomic(Access::FMin), Atomic(Access::SMin), Atomic(Access::UMin)];
+const ATOMIC_MAX: [Op; 3] = [Atomic(Access::FMax), Atomic(Access::SMax), Atomic(Access::UMax)];
 const LESS: [Op; 3] = [FLt, SLt, ULt];
 const LESS_OR_EQUAL: [Op; 3] = [FLe, SLe, ULe];
 
@@ -142,8 +154,8 @@ table! {
     "sqrt" => row(ALWAYS, REAL, "Tn = Tn").op(Sqrt);
     "inversesqrt" => row(ALWAYS, REAL, "Tn = Tn").op(FastRsqrt);
 
-    "abs" => row(ALWAYS, REAL, "Tn = Tn").op(FAbs), row(GLSL_130, INT, "Tn = Tn").op(IAbs);
-    "sign" => row(ALWAYS, REAL, "Tn = Tn"), row(GLSL_130, INT, "Tn = Tn");
+    "abs" => row(ALWAYS, REAL, "Tn = Tn").op(FAbs), row(GLSL_130, SIGNED, "Tn = Tn").op(IAbs);
+    "sign" => row(ALWAYS, REAL, "Tn = Tn"), row(GLSL_130, SIGNED, "Tn = Tn");
     "floor" => row(ALWAYS, REAL, "Tn = Tn").op(Floor);
     "ceil" => row(ALWAYS, REAL, "Tn = Tn").op(Ceil);
     "trunc" => row(GLSL_130, REAL, "Tn = Tn").op(RoundToZero);
@@ -168,18 +180,47 @@ table! {
     "frexp" => row(EXPONENTS, REAL, "Tn = Tn &in");
     "ldexp" => row(EXPONENTS, REAL, "Tn = Tn in");
 
-    "floatBitsToInt" => row(BIT_ENCODING, PLAIN, "in = fn").op(Bitcast);
-    "floatBitsToUint" => row(BIT_ENCODING, PLAIN, "un = fn").op(Bitcast);
-    "intBitsToFloat" => row(BIT_ENCODING, PLAIN, "fn = in").op(Bitcast);
-    "uintBitsToFloat" => row(BIT_ENCODING, PLAIN, "fn = un").op(Bitcast);
+    "floatBitsToInt" => cast(BIT_ENCODING, "in = fn");
+    "floatBitsToUint" => cast(BIT_ENCODING, "un = fn");
+    "intBitsToFloat" => cast(BIT_ENCODING, "fn = in");
+    "uintBitsToFloat" => cast(BIT_ENCODING, "fn = un");
     "packUnorm2x16" => row(PACKING_UNORM_16, PLAIN, "u1 = f2");
     "unpackUnorm2x16" => row(PACKING_UNORM_16, PLAIN, "f2 = u1");
     "packSnorm2x16" "packHalf2x16" => row(PACKING_16, PLAIN, "u1 = f2");
     "unpackSnorm2x16" "unpackHalf2x16" => row(PACKING_16, PLAIN, "f2 = u1");
     "packUnorm4x8" "packSnorm4x8" => row(PACKING, PLAIN, "u1 = f4");
     "unpackUnorm4x8" "unpackSnorm4x8" => row(PACKING, PLAIN, "f4 = u1");
-    "packDouble2x32" => row(DOUBLES, PLAIN, "d1 = u2").op(Bitcast);
-    "unpackDouble2x32" => row(DOUBLES, PLAIN, "u2 = d1").op(Bitcast);
+    "packDouble2x32" => cast(DOUBLES, "d1 = u2");
+    "unpackDouble2x32" => cast(DOUBLES, "u2 = d1");
+
+    "doubleBitsToInt64" => cast(INT64, "ln = dn");
+    "doubleBitsToUint64" => cast(INT64, "Ln = dn");
+    "int64BitsToDouble" => cast(INT64, "dn = ln");
+    "uint64BitsToDouble" => cast(INT64, "dn = Ln");
+    "packInt2x32" => cast(INT64, "l1 = i2");
+    "packUint2x32" => cast(INT64, "L1 = u2");
+    "unpackInt2x32" => cast(INT64, "i2 = l1");
+    "unpackUint2x32" => cast(INT64, "u2 = L1");
+    "float16BitsToInt16" "halfBitsToInt16" => cast(FLOAT16, "sn = hn");
+    "float16BitsToUint16" "halfBitsToUint16" => cast(FLOAT16, "Sn = hn");
+    "int16BitsToFloat16" "int16BitsToHalf" => cast(FLOAT16, "hn = sn");
+    "uint16BitsToFloat16" "uint16BitsToHalf" => cast(FLOAT16, "hn = Sn");
+    "packFloat2x16" => cast(FLOAT16, "u1 = h2");
+    "unpackFloat2x16" => cast(FLOAT16, "h2 = u1");
+    "packInt2x16" => cast(INT16, "i1 = s2");
+    "packUint2x16" => cast(INT16, "u1 = S2");
+    "unpackInt2x16" => cast(INT16, "s2 = i1");
+    "unpackUint2x16" => cast(INT16, "S2 = u1");
+    "packInt4x16" => cast(INT16, "l1 = s4");
+    "packUint4x16" => cast(INT16, "L1 = S4");
+    "unpackInt4x16" => cast(INT16, "s4 = l1");
+    "unpackUint4x16" => cast(INT16, "S4 = L1");
+    "pack16" => cast(INT8, "s1 = y2"), cast(INT8, "S1 = Y2");
+    "pack32" => cast(INT8, "i1 = y4"), cast(INT8, "u1 = Y4"), cast(INT16, "i1 = s2"), cast(INT16, "u1 = S2");
+    "pack64" => cast(INT16, "l1 = s4"), cast(INT16, "L1 = S4"), cast(INT64, "l1 = i2"), cast(INT64, "L1 = u2");
+    "unpack8" => cast(INT8, "y2 = s1"), cast(INT8, "Y2 = S1"), cast(INT8, "y4 = i1"), cast(INT8, "Y4 = u1");
+    "unpack16" => cast(INT16, "s2 = i1"), cast(INT16, "S2 = u1"), cast(INT16, "s4 = l1"), cast(INT16, "S4 = L1");
+    "unpack32" => cast(INT64, "i2 = l1"), cast(INT64, "u2 = L1");
 
     "length" => row(ALWAYS, REAL, "T1 = Tn");
     "distance" "dot" => row(ALWAYS, REAL, "T1 = Tn Tn");
@@ -208,18 +249,20 @@ table! {
     "uaddCarry" "usubBorrow" => row(INTEGER_FUNCTIONS, PLAIN, "un = un un &un");
     "umulExtended" => row(INTEGER_FUNCTIONS, PLAIN, "-- = un un &un &un");
     "imulExtended" => row(INTEGER_FUNCTIONS, PLAIN, "-- = in in &in &in");
-    "bitfieldExtract" => row(INTEGER_FUNCTIONS, INTEGER, "Tn = Tn i1 i1");
-    "bitfieldInsert" => row(INTEGER_FUNCTIONS, INTEGER, "Tn = Tn Tn i1 i1");
-    "bitfieldReverse" => row(INTEGER_FUNCTIONS, INTEGER, "Tn = Tn");
-    "bitCount" => row(INTEGER_FUNCTIONS, INTEGER, "in = Tn").op(PopCount);
-    "findLSB" "findMSB" => row(INTEGER_FUNCTIONS, INTEGER, "in = Tn");
+    "bitfieldExtract" => row(INTEGER_FUNCTIONS, WORD, "Tn = Tn i1 i1");
+    "bitfieldInsert" => row(INTEGER_FUNCTIONS, WORD, "Tn = Tn Tn i1 i1");
+    "bitfieldReverse" => row(INTEGER_FUNCTIONS, WORD, "Tn = Tn");
+    "bitCount" => row(INTEGER_FUNCTIONS, WORD, "in = Tn").op(PopCount);
+    "findLSB" "findMSB" => row(INTEGER_FUNCTIONS, WORD, "in = Tn");
 
-    "dFdx" "dFdy" "fwidth" => row(DERIVATIVES, FLOAT, "Tn = Tn").only_in(Stages::FRAGMENT);
+    "dFdx" "dFdy" "fwidth" => row(DERIVATIVES, PLAIN, "Tn = Tn").only_in(Stages::FRAGMENT);
     "dFdxFine" "dFdyFine" "fwidthFine" "dFdxCoarse" "dFdyCoarse" "fwidthCoarse" =>
-        row(DERIVATIVE_CONTROL, FLOAT, "Tn = Tn").only_in(Stages::FRAGMENT);
-    "interpolateAtCentroid" => row(SAMPLE_INTERPOLATION, FLOAT, "Tn = @Tn").only_in(Stages::FRAGMENT);
-    "interpolateAtSample" => row(SAMPLE_INTERPOLATION, FLOAT, "Tn = @Tn i1").only_in(Stages::FRAGMENT);
-    "interpolateAtOffset" => row(SAMPLE_INTERPOLATION, FLOAT, "Tn = @Tn f2").only_in(Stages::FRAGMENT);
+        row(DERIVATIVE_CONTROL, PLAIN, "Tn = Tn").only_in(Stages::FRAGMENT);
+    "interpolateAtCentroid" => row(SAMPLE_INTERPOLATION, PLAIN, "Tn = @Tn").only_in(Stages::FRAGMENT);
+    "interpolateAtSample" => row(SAMPLE_INTERPOLATION, PLAIN, "Tn = @Tn i1").only_in(Stages::FRAGMENT);
+    "interpolateAtOffset" => row(SAMPLE_INTERPOLATION, PLAIN, "Tn = @Tn f2").only_in(Stages::FRAGMENT);
+
+    "helperInvocationEXT" => row(DEMOTION, PLAIN, "b1 =").only_in(Stages::FRAGMENT);
 
     "noise1" => row(NOISE, PLAIN, "f1 = fn").means(Meaning::Zero);
     "noise2" => row(NOISE, PLAIN, "f2 = fn").means(Meaning::Zero);
@@ -229,23 +272,31 @@ table! {
     "EmitVertex" "EndPrimitive" => row(GEOMETRY, PLAIN, "-- =").only_in(Stages::GEOMETRY);
     "EmitStreamVertex" "EndStreamPrimitive" => row(STREAMS, PLAIN, "-- = !i1").only_in(Stages::GEOMETRY);
 
-    "barrier" => row(TESSELLATION.or(COMPUTE.extensions), PLAIN, "-- =").only_in(Stages::CONTROL).op(Barrier(Scope::Workgroup)),
+    "barrier" => row(TESSELLATION, PLAIN, "-- =").only_in(Stages::CONTROL).op(Barrier(Scope::Workgroup)),
         row(COMPUTE, PLAIN, "-- =").only_in(Stages::COMPUTE).op(Barrier(Scope::Workgroup));
     "memoryBarrier" => row(IMAGES.or(ATOMICS.extensions), PLAIN, "-- =");
     "memoryBarrierBuffer" "memoryBarrierImage" => row(ATOMICS, PLAIN, "-- =");
     "memoryBarrierAtomicCounter" => row(ATOMICS.only_in(Api::OpenGl), PLAIN, "-- =");
     "memoryBarrierShared" "groupMemoryBarrier" => row(COMPUTE, PLAIN, "-- =").only_in(Stages::COMPUTE);
 
-    "atomicAdd" => row(ATOMICS, INTEGER, "T1 = *T1 T1").op(Atomic(Access::Add));
-    "atomicAnd" => row(ATOMICS, INTEGER, "T1 = *T1 T1").op(Atomic(Access::And));
-    "atomicOr" => row(ATOMICS, INTEGER, "T1 = *T1 T1").op(Atomic(Access::Or));
-    "atomicXor" => row(ATOMICS, INTEGER, "T1 = *T1 T1").op(Atomic(Access::Xor));
-    "atomicExchange" => row(ATOMICS, INTEGER, "T1 = *T1 T1").op(Atomic(Access::Exchange));
-    "atomicCompSwap" => row(ATOMICS, INTEGER, "T1 = *T1 T1 T1").op(Atomic(Access::CompareExchange));
-    "atomicMin" =>
-        row(ATOMICS, INTEGER, "T1 = *T1 T1").ops([Atomic(Access::FMin), Atomic(Access::SMin), Atomic(Access::UMin)]);
-    "atomicMax" =>
-        row(ATOMICS, INTEGER, "T1 = *T1 T1").ops([Atomic(Access::FMax), Atomic(Access::SMax), Atomic(Access::UMax)]);
+    "atomicAdd" => row(ATOMICS, WORD, "T1 = *T1 T1").op(Atomic(Access::Add)),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1").op(Atomic(Access::Add)),
+        row(FLOAT_ATOMICS, &[F32, F64], "T1 = *T1 T1").op(Atomic(Access::FAdd));
+    "atomicExchange" => row(ATOMICS, WORD, "T1 = *T1 T1").op(Atomic(Access::Exchange)),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1").op(Atomic(Access::Exchange)),
+        row(FLOAT_ATOMICS, &[F32, F64], "T1 = *T1 T1").op(Atomic(Access::Exchange));
+    "atomicAnd" => row(ATOMICS, WORD, "T1 = *T1 T1").op(Atomic(Access::And)),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1").op(Atomic(Access::And));
+    "atomicOr" => row(ATOMICS, WORD, "T1 = *T1 T1").op(Atomic(Access::Or)),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1").op(Atomic(Access::Or));
+    "atomicXor" => row(ATOMICS, WORD, "T1 = *T1 T1").op(Atomic(Access::Xor)),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1").op(Atomic(Access::Xor));
+    "atomicMin" => row(ATOMICS, WORD, "T1 = *T1 T1").ops(ATOMIC_MIN),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1").ops(ATOMIC_MIN);
+    "atomicMax" => row(ATOMICS, WORD, "T1 = *T1 T1").ops(ATOMIC_MAX),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1").ops(ATOMIC_MAX);
+    "atomicCompSwap" => row(ATOMICS, WORD, "T1 = *T1 T1 T1").op(Atomic(Access::CompareExchange)),
+        row(LONG_ATOMICS, LONG, "T1 = *T1 T1 T1").op(Atomic(Access::CompareExchange));
 
     "atomicCounter" "atomicCounterIncrement" "atomicCounterDecrement" => row(ATOMIC_COUNTERS, PLAIN, "u1 = a1");
     "atomicCounterAdd" "atomicCounterSubtract" "atomicCounterMin" "atomicCounterMax" "atomicCounterAnd"

@@ -11,6 +11,7 @@ const GATHER: Feature = since(400, 310).or(any_of!(ARB_texture_gather | ARB_gpu_
 /// Gathering a chosen component, from rectangles, and with a depth reference.
 const FULL_GATHER: Feature = INTEGER_FUNCTIONS;
 const FLOAT_EXCHANGE: Feature = since(450, 320).or(any_of!(OES_shader_image_atomic | ARB_ES3_1_compatibility));
+const SHADOW_LOD: Feature = only_with(any_of!(EXT_texture_shadow_lod));
 const SAMPLE_COUNTS: Feature = desktop(450).or(any_of!(ARB_shader_texture_image_samples));
 
 pub fn overloads(
@@ -193,7 +194,8 @@ impl Family<'_> {
             Read::Sample | Read::Gather => op = op.with(Operand::Compare),
         }
         let is_layered_shadow = is_shadow && shape.is_arrayed() && shape.dimension != Dimension::One;
-        if op.has_implicit_lod() && shape.has_levels() && !is_layered_shadow && self.language.is_in(Stages::FRAGMENT) {
+        let has_bias = shape.has_levels() && (!is_layered_shadow || self.language.has(SHADOW_LOD));
+        if op.has_implicit_lod() && has_bias && self.language.is_in(Stages::FRAGMENT) {
             optional = Some(Operand::Bias);
         }
         let is_scalar = is_shadow && op.read != Read::Gather && (lookup.legacy.is_none() || lookup.vendor == "EXT");
@@ -215,6 +217,7 @@ impl Family<'_> {
         let is_unfiltered = shape.is_multisampled() || shape.dimension == Dimension::Buffer;
         let is_offset = op.has(Operand::Offset) || op.has(Operand::Offsets);
         let is_layered_shadow = is_shadow && shape.is_arrayed() && shape.dimension != Dimension::One;
+        let lacks_shadow_lod = is_shadow && !self.language.has(SHADOW_LOD);
         let reads = match op.read {
             Read::Fetch => !is_shadow && !is_cube,
             _ if is_unfiltered => false,
@@ -226,9 +229,9 @@ impl Family<'_> {
             Read::Gather => is_cube || shape.dimension == Dimension::Two,
         };
         let is_missing = is_offset && (is_cube || is_unfiltered)
-            || op.has(Operand::Lod) && (!shape.has_levels() || is_layered_shadow || is_cube && is_shadow)
+            || op.has(Operand::Lod) && (!shape.has_levels() || lacks_shadow_lod && (is_layered_shadow || is_cube))
             || op.has(Operand::GradientX) && is_cube && is_layered_shadow
-            || op.has_implicit_lod() && is_offset && is_layered_shadow && self.language.is_es();
+            || op.has_implicit_lod() && is_offset && is_layered_shadow && lacks_shadow_lod && self.language.is_es();
         reads && !is_missing
     }
 
@@ -271,11 +274,12 @@ impl Family<'_> {
             (TextureQueryLod | SubpassLoad, _) => return None,
             (_, Opaque::Image(shape)) => {
                 let (whole, one) = (texel(shape.texel, 4), texel(shape.texel, 1));
-                let is_exchange = intrinsic == ImageAtomicExchange && self.language.has(FLOAT_EXCHANGE);
+                let takes_floats = intrinsic == ImageAtomicExchange && self.language.has(FLOAT_EXCHANGE)
+                    || intrinsic == ImageAtomicAdd && self.language.enables(any_of!(EXT_shader_atomic_float));
                 let (result, data) = match intrinsic {
                     ImageLoad => (whole, [None, None]),
                     ImageStore => (Type::Void, [Some(whole), None]),
-                    _ if shape.texel == Texel::Float && !is_exchange => return None,
+                    _ if shape.texel == Texel::Float && !takes_floats => return None,
                     _ => (one, [Some(one), (intrinsic == ImageAtomicCompSwap).then_some(one)]),
                 };
                 (result, [Some(ints(shape.coordinates().min(3))), sample(shape.is_multisampled()), data[0], data[1]])

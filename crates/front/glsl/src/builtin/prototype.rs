@@ -6,9 +6,9 @@
 //! |---|---|---|---|
 //! | `T` | each scalar of the row in turn | `1` to `4` | that many lanes |
 //! | `f` `d` `i` `u` `b` | `float` `double` `int` `uint` `bool` | `n`, `v` | any number of lanes; two or more |
-//! | `-` | `void` | `m`, `s` | any matrix; a square one |
-//! | `a` | `atomic_uint` | `t` | the transpose of `m` |
-//! | | | `c`, `r` | a column of `m`; a row |
+//! | `y` `s` `l`, `Y` `S` `L` | signed, and unsigned, in 8, 16 and 64 bits | `m`, `s` | any matrix; a square one |
+//! | `h` | `float16_t` | `t` | the transpose of `m` |
+//! | `a`, `-` | `atomic_uint`; `void` | `c`, `r` | a column of `m`; a row |
 //!
 //! Before a parameter, `&` means `out`, `!` a constant, `*` the memory of an atomic and `@` an interpolant.
 
@@ -94,6 +94,13 @@ impl Pattern {
             b'i' => Scalar::I32,
             b'u' => Scalar::U32,
             b'b' => Scalar::Bool,
+            b'h' => Scalar::F16,
+            b's' => Scalar::I16,
+            b'S' => Scalar::U16,
+            b'l' => Scalar::I64,
+            b'L' => Scalar::U64,
+            b'y' => Scalar::I8,
+            b'Y' => Scalar::U8,
             _ => generic,
         };
         match self.shape {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::scope::Symbol;
 use super::{Checked, Checker};
 use crate::language::NEVER;
-use crate::language::feature::{ALWAYS, BUFFER_BLOCKS, Feature, GLSL_120, GPU_SHADER5, NOWHERE, PACK_420};
+use crate::language::feature::{ALWAYS, BUFFER_BLOCKS, Feature, GLSL_120, GPU_SHADER5, NONUNIFORM, NOWHERE, PACK_420};
 use crate::tree::{Certainty, Constant, ExprId, Exprs, Kind, Precision, VariableId, has_repeats};
 
 const LANE_NAMES: [&str; 3] = ["xyzw", "rgba", "stpq"];
@@ -40,6 +40,9 @@ impl Checker<'_> {
         let expr = self.leaf(Kind::Variable(id), variable.ty, constant, span);
         let node = &mut self.program.exprs[expr];
         (node.precision, node.is_harmless) = (precision, is_harmless);
+        if self.marks.variables.contains(id) {
+            self.marks.exprs.insert(expr);
+        }
         expr
     }
 
@@ -157,6 +160,7 @@ impl Checker<'_> {
             let lane = self.add(Kind::Part, Type::I32, &[table, index], span)?;
             return self.add(Kind::Part, element, &[self.program[whole].args[0], lane], span);
         }
+        let index = self.marked_index(whole, index)?;
         self.add(Kind::Part, element, &[whole, index], span)
     }
 
@@ -165,7 +169,8 @@ impl Checker<'_> {
             return Ok(());
         }
         if self.program.types.is_unsized(self.ty(whole)) {
-            let is_known_later = self.ends_buffer(whole) || self.is_patch_output(whole);
+            let is_known_later =
+                self.ends_buffer(whole) || self.is_patch_output(whole) || self.leave_length_to_application(whole);
             ensure!(self, is_known_later, span, "an array that has no length yet takes only constant indices");
         }
         self.require(self.dynamic_indexing(whole), span, "an index into this array that is not constant")
@@ -178,6 +183,9 @@ impl Checker<'_> {
 
     fn dynamic_indexing(&self, array: ExprId) -> Feature {
         let language = &self.language;
+        if language.has(NONUNIFORM) && self.holds_descriptors(array) {
+            return ALWAYS;
+        }
         let unless_es = if language.is_es() { NOWHERE } else { GPU_SHADER5 };
         let root = self.program.root(array).map(|variable| &self.program[variable]);
         match (self.program.types.innermost(self.ty(array)), root) {

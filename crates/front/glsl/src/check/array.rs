@@ -1,12 +1,12 @@
 //! The lengths of arrays: written, taken from an initialiser, implied by the indices used, or left to the application.
 
 use cruller_ir::shader::{BuiltIn, Formula, Mode, Qualifier};
-use cruller_ir::{ArrayType, Op, Space, StructId, Type};
+use cruller_ir::{ArrayType, EntitySet, Op, Space, StructId, Type};
 use cruller_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker};
-use crate::language::feature::ARRAYS_OF_ARRAYS;
+use crate::language::feature::{ARRAYS_OF_ARRAYS, NONUNIFORM};
 use crate::limits;
 use crate::tree::{Certainty, ExprId, Kind, VariableId};
 
@@ -21,6 +21,8 @@ pub enum Open {
 pub struct Arrays {
     /// One more than the highest index that each has had.
     needed: FxHashMap<Open, u32>,
+    /// Arrays of descriptors that are as long as the application makes them.
+    unbounded: EntitySet<VariableId>,
 }
 
 impl Checker<'_> {
@@ -116,6 +118,12 @@ impl Checker<'_> {
         self.space_of(array) == Some(Space::Global) && self.program.member(array).is_some_and(is_last)
     }
 
+    /// Lets an array of descriptors go without a length for good, if the language allows that.
+    pub(super) fn leave_length_to_application(&mut self, array: ExprId) -> bool {
+        let id = self.program.root(array).filter(|_| self.language.has(NONUNIFORM) && self.holds_descriptors(array));
+        id.inspect(|&id| _ = self.arrays.unbounded.insert(id)).is_some()
+    }
+
     /// Records a constant index, in case the array has no length yet.
     pub(super) fn note_index(&mut self, array: ExprId, index: u32, span: Span) -> Checked<()> {
         let ty = self.ty(array);
@@ -163,7 +171,7 @@ impl Checker<'_> {
         let (types, needed) = (&mut self.program.types, &self.arrays.needed);
         let length = |open| needed.get(&open).copied().unwrap_or(1);
         for (id, variable) in self.program.variables.iter_mut() {
-            if types.is_unsized(variable.ty) {
+            if types.is_unsized(variable.ty) && !self.arrays.unbounded.contains(id) {
                 types.settle_length(&mut variable.ty, &mut variable.qualifiers, length(Open::Variable(id)));
             }
             let (Type::Struct(block), true) = (types.innermost(variable.ty), variable.qualifiers.has(Qualifier::Block))

@@ -144,7 +144,10 @@ impl Checker<'_> {
     fn check_block(&mut self, variable: &mut Variable, fields: &[Field]) -> Checked<()> {
         let (span, space) = (variable.span, variable.space);
         self.check_inner_lengths(variable.ty, span)?;
-        if self.program.types.is_unsized(variable.ty) && !self.is_arrayed(space, &variable.qualifiers) {
+        if self.program.types.is_unsized(variable.ty)
+            && !self.is_arrayed(space, &variable.qualifiers)
+            && !self.language.has(NONUNIFORM)
+        {
             self.require(DESKTOP, span, "an array without a length")?;
         }
         if self.program.types.as_array(variable.ty).is_some_and(|array| matches!(array.element, Type::Array(_))) {

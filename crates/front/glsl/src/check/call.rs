@@ -34,13 +34,17 @@ fn is_exact(overload: &Overload, args: &[Type]) -> bool {
 
 /// Which of two parameters suits an argument better, where the rules say.
 fn compare(arg: Type, first: Param, second: Param) -> Ordering {
-    let is_widening = |param: Param| {
+    let is_promotion = |param: Param| {
         let (from, to) = if param.passing == Passing::Out { (param.ty, arg) } else { (arg, param.ty) };
-        (scalar_of(from), scalar_of(to)) == (Some(Scalar::F32), Some(Scalar::F64))
+        match scalar_of(from).zip(scalar_of(to)) {
+            Some((Scalar::F32, Scalar::F64) | (Scalar::F16, Scalar::F32)) => true,
+            Some((from, Scalar::I32)) => from.bits() < 32,
+            _ => false,
+        }
     };
     let reaches = |param: Param, scalar| scalar_of(param.ty) == Some(scalar) && param.passing != Passing::Out;
     let beats = |a, b| reaches(a, Scalar::F32) && reaches(b, Scalar::F64);
-    let rank = |param: Param, other| (param.ty == arg, is_widening(param), beats(param, other));
+    let rank = |param: Param, other| (param.ty == arg, is_promotion(param), beats(param, other));
     rank(first, second).cmp(&rank(second, first))
 }
 

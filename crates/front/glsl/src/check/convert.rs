@@ -3,20 +3,21 @@
 use cruller_ir::{Op, Scalar, Type};
 
 use super::{Checked, Checker};
-use crate::language::feature::{IMPLICIT_CONVERSIONS, RANKED_CONVERSIONS};
+use crate::language::feature::{IMPLICIT_CONVERSIONS, RANKED_CONVERSIONS, SIZED_TYPES};
 use crate::tree::{ExprId, Exprs};
 use crate::types::{by_class, scalar_of, with_scalar};
 
 impl Checker<'_> {
     pub(super) fn converts_scalar(&self, from: Scalar, to: Scalar) -> bool {
-        match (from, to) {
-            _ if from == to => true,
-            (Scalar::I32, Scalar::U32) => self.language.has(RANKED_CONVERSIONS),
-            (Scalar::I32 | Scalar::U32, Scalar::F32 | Scalar::F64) | (Scalar::F32, Scalar::F64) => {
-                self.language.has(IMPLICIT_CONVERSIONS)
-            }
-            _ => false,
-        }
+        let is_onward = match (from.is_float(), to.is_float()) {
+            _ if from == to => return true,
+            _ if from == Scalar::Bool => return false,
+            (true, false) => return false,
+            (false, false) => (from.bits(), from.is_unsigned()) < (to.bits(), to.is_unsigned()),
+            (_, true) => from.bits() <= to.bits(),
+        };
+        let feature = if (from, to) == (Scalar::I32, Scalar::U32) { RANKED_CONVERSIONS } else { IMPLICIT_CONVERSIONS };
+        is_onward && self.language.has(feature.or(SIZED_TYPES.extensions))
     }
 
     pub(super) fn converts(&self, from: Type, to: Type) -> bool {
@@ -42,6 +43,12 @@ impl Checker<'_> {
         Ok(match scalar_of(self.ty(left)).zip(scalar_of(self.ty(right))) {
             Some((a, b)) if self.converts_scalar(a, b) => (self.convert(left, b)?, right),
             Some((a, b)) if self.converts_scalar(b, a) => (left, self.convert(right, a)?),
+            // An integer that is too wide for the float beside it.
+            Some((a, b)) if a.is_int() && b.is_float() || a.is_float() && b.is_int() => {
+                let wide = if a.bits().max(b.bits()) == 64 { Scalar::F64 } else { Scalar::F32 };
+                let is_reached = self.converts_scalar(a, wide) && self.converts_scalar(b, wide);
+                if is_reached { (self.convert(left, wide)?, self.convert(right, wide)?) } else { (left, right) }
+            }
             _ => (left, right),
         })
     }

@@ -58,7 +58,15 @@ impl Checker<'_> {
             }
         }
         let qualifiers = self.qualifiers(&specifiers, Site::new(Role::Parameter, Space::Private, ty), span)?;
-        Ok(Parameter { name, span, ty, direction, is_const: specifiers.is_const, qualifiers })
+        Ok(Parameter {
+            name,
+            span,
+            ty,
+            direction,
+            is_const: specifiers.is_const,
+            is_nonuniform: specifiers.is_nonuniform,
+            qualifiers,
+        })
     }
 
     pub fn signature(
@@ -242,6 +250,9 @@ impl Checker<'_> {
             variable.is_const = param.is_const;
             let variable = self.program.variables.push(variable);
             self.program.functions[id].params.push(variable);
+            if param.is_nonuniform {
+                self.marks.variables.insert(variable);
+            }
             param.name.map_or(Ok(()), |name| self.bind(name, Symbol::Variable(variable), param.span))?;
         }
         Ok(())
@@ -259,7 +270,7 @@ impl Checker<'_> {
     }
 
     /// Gives the function that is being left.
-    pub(super) fn note_return(&mut self) -> FunctionId {
+    pub fn note_return(&mut self) -> FunctionId {
         self.functions.has_returned = true;
         self.functions.current.expect("statements stand only in functions")
     }

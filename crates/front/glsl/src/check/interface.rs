@@ -1,7 +1,7 @@
 //! Inputs and outputs (GLSL 4.60, sections 4.3.4 and 4.3.6): their types, per-vertex arrays, and layouts.
 
 use cruller_ir::shader::{Mode, Qualifier, Qualifiers, Stage, is_built_in};
-use cruller_ir::{Scalar, Space, Type};
+use cruller_ir::{Space, Type};
 use cruller_syntax::{Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -174,7 +174,7 @@ impl Checker<'_> {
         let Type::Number(scalar, lanes) = self.program.types.innermost(ty) else {
             bail!(self, span, "`component` applies only to scalars, vectors and arrays of them")
         };
-        let width = if scalar == Scalar::F64 { 2 } else { 1 };
+        let width = scalar.bits().div_ceil(32);
         let fits = first % width == 0 && first + width * u32::from(lanes) <= 4;
         ensure!(self, fits, span, "`{}` cannot start at component {first}", self.spell(ty));
         Ok(())

@@ -12,6 +12,7 @@ mod function;
 mod interface;
 mod modes;
 mod node;
+mod nonuniform;
 mod operator;
 mod overlap;
 mod predeclared;
@@ -44,6 +45,7 @@ pub type Checked<T> = Result<T, Reported>;
 pub struct Specifiers {
     pub span: Span,
     pub is_const: bool,
+    pub is_nonuniform: bool,
     pub storage: Option<Storage>,
     pub qualifiers: Qualifiers,
     pub modes: Modes,
@@ -72,6 +74,7 @@ pub struct Checker<'a> {
     functions: function::Functions,
     interface: interface::Interface,
     built_ins: predeclared::BuiltIns,
+    marks: nonuniform::Marks,
 }
 
 impl<'a> Checker<'a> {
@@ -88,6 +91,7 @@ impl<'a> Checker<'a> {
             functions: Default::default(),
             interface: Default::default(),
             built_ins: Default::default(),
+            marks: Default::default(),
         }
     }
 

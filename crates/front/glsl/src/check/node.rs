@@ -87,7 +87,20 @@ impl Checker<'_> {
         };
         let precision = if self.language.is_es() { self.precision_of(kind, args) } else { Precision::None };
         let is_harmless = is_harmless || constant.is_some();
-        Ok(self.program.exprs.push(Expr { kind, ty, args: args.into(), span, precision, constant, depth, is_harmless }))
+        let expr = self.program.exprs.push(Expr {
+            kind,
+            ty,
+            args: args.into(),
+            span,
+            precision,
+            constant,
+            depth,
+            is_harmless,
+        });
+        if !self.marks.exprs.is_empty() {
+            self.spread_marks(expr);
+        }
+        Ok(expr)
     }
 
     /// Refuses an expression that is only good for being written to, indexed or measured.

@@ -138,7 +138,7 @@ impl Checker<'_> {
             .strip_suffix(']')
             .and_then(|ty| ty.split_once('['))
             .map_or((ty, None), |(element, length)| (element, Some(length)));
-        let element = numeric_type(element).or_else(|| {
+        let element = numeric_type(element).map(|(ty, _)| ty).or_else(|| {
             let name = self.context.names.intern(element);
             self.built_in_structure(name)
         });

@@ -5,7 +5,7 @@ use cruller_syntax::Span;
 
 use super::{Checked, Checker};
 use crate::language::feature::{PACK_420, RANKED_CONVERSIONS};
-use crate::tree::{Block, Certainty, ExprId, Precision, Statement};
+use crate::tree::{Block, Certainty, ExprId, FunctionId, Precision, Statement};
 
 impl Checker<'_> {
     pub fn check_condition(&mut self, condition: ExprId) -> Checked<()> {
@@ -39,8 +39,7 @@ impl Checker<'_> {
         Ok(value.cast_unsigned() & ty.scalar().map_or(0, |scalar| scalar.mask()))
     }
 
-    pub fn return_value(&mut self, value: Option<ExprId>, span: Span) -> Checked<Option<ExprId>> {
-        let function = self.note_return();
+    pub fn return_value(&mut self, function: FunctionId, value: Option<ExprId>, span: Span) -> Checked<Option<ExprId>> {
         let signature = &self.program.functions[function].signature;
         let (ty, precision) = (signature.result, Precision::of(&signature.qualifiers));
         let Some(value) = value else {

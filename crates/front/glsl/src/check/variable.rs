@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 use super::qualifier::{Role, Site};
 use super::scope::Symbol;
 use super::{Checked, Checker, Declarator, Specifiers};
-use crate::language::feature::{DEPRECATED, DESKTOP, GLSL_120, IN_OUT, PACK_420, VARYING_LOCATIONS, desktop};
+use crate::language::feature::{
+    DEPRECATED, DESKTOP, GLSL_120, IN_OUT, NONUNIFORM, PACK_420, VARYING_LOCATIONS, desktop,
+};
 use crate::language::keyword::Storage;
 use crate::language::{NEVER, Stages, any_of};
 use crate::tree::{Block, ExprId, Kind, Precision, Statement, Variable, VariableId};
@@ -97,6 +99,9 @@ impl Checker<'_> {
         let (value, is_global, is_const) = (variable.initializer, variable.is_global, variable.is_const);
         let id = self.program.variables.push(variable);
         self.bind(name, Symbol::Variable(id), span)?;
+        if specifiers.is_nonuniform || value.is_some_and(|value| self.marks.exprs.contains(value)) {
+            self.marks.variables.insert(id);
+        }
         let is_fixed = value.is_some_and(|value| self.program.fixed(value).is_some());
         match value {
             _ if is_fixed && (is_global || is_const) => {}
@@ -142,7 +147,7 @@ impl Checker<'_> {
         );
         if holds.contains(Holds::UNSIZED) {
             self.check_inner_lengths(ty, span)?;
-            if !self.is_arrayed(space, &specifiers.qualifiers) {
+            if !self.is_arrayed(space, &specifiers.qualifiers) && !self.language.has(NONUNIFORM) {
                 self.require(DESKTOP, span, "an array without a length")?;
             }
         }

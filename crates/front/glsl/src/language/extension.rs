@@ -100,9 +100,19 @@ extensions! {
     (110, 100):
         EXT_control_flow_attributes GOOGLE_cpp_style_line_directive GOOGLE_include_directive;
     (130, 300):
-        EXT_shader_integer_mix;
+        EXT_shader_integer_mix EXT_texture_shadow_lod;
+    (400, NEVER):
+        ARB_gpu_shader_int64 EXT_shader_atomic_float EXT_shader_atomic_int64;
+    (450, 310):
+        EXT_shader_16bit_storage EXT_shader_8bit_storage EXT_shader_explicit_arithmetic_types
+        EXT_shader_explicit_arithmetic_types_float16 EXT_shader_explicit_arithmetic_types_float32
+        EXT_shader_explicit_arithmetic_types_float64 EXT_shader_explicit_arithmetic_types_int16
+        EXT_shader_explicit_arithmetic_types_int32 EXT_shader_explicit_arithmetic_types_int64
+        EXT_shader_explicit_arithmetic_types_int8 EXT_shader_subgroup_extended_types_float16
+        EXT_shader_subgroup_extended_types_int16 EXT_shader_subgroup_extended_types_int64
+        EXT_shader_subgroup_extended_types_int8;
     (140, 310):
-        EXT_device_group EXT_multiview EXT_samplerless_texture_functions EXT_scalar_block_layout EXT_shader_image_load_formatted
+        EXT_demote_to_helper_invocation EXT_device_group EXT_multiview EXT_nonuniform_qualifier EXT_samplerless_texture_functions EXT_scalar_block_layout EXT_shader_image_load_formatted
         KHR_shader_subgroup_arithmetic KHR_shader_subgroup_ballot KHR_shader_subgroup_basic
         KHR_shader_subgroup_clustered KHR_shader_subgroup_quad KHR_shader_subgroup_shuffle
         KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote;
@@ -128,6 +138,18 @@ const IMPLIED: &[(Extensions, Extensions)] = &[
     ),
     (any_of!(EXT_geometry_shader | EXT_tessellation_shader), EXT_shader_io_blocks),
     (any_of!(OES_geometry_shader | OES_tessellation_shader), OES_shader_io_blocks),
+    (
+        EXT_shader_explicit_arithmetic_types,
+        any_of!(
+            EXT_shader_explicit_arithmetic_types_float16
+                | EXT_shader_explicit_arithmetic_types_float32
+                | EXT_shader_explicit_arithmetic_types_float64
+                | EXT_shader_explicit_arithmetic_types_int8
+                | EXT_shader_explicit_arithmetic_types_int16
+                | EXT_shader_explicit_arithmetic_types_int32
+                | EXT_shader_explicit_arithmetic_types_int64
+        ),
+    ),
     (GOOGLE_include_directive, GOOGLE_cpp_style_line_directive),
     (
         any_of!(

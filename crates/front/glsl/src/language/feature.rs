@@ -1,5 +1,7 @@
 //! Which versions and extensions bring each part of the language.
 
+use cruller_ir::Scalar;
+
 use super::extension::{Extensions, NEVER, any_of};
 
 /// The condition under which a keyword, a built-in or a rule of the grammar exists.
@@ -83,6 +85,7 @@ features! {
     CUBE_ARRAYS = (since(400, 320)) | ARB_texture_cube_map_array | EXT_texture_cube_map_array
         | OES_texture_cube_map_array;
     CULL_DISTANCE = (desktop(450)) | ARB_cull_distance | EXT_clip_cull_distance;
+    DEMOTION = (NOWHERE) | EXT_demote_to_helper_invocation;
     DOUBLES = (desktop(400)) | ARB_gpu_shader_fp64 | ARB_vertex_attrib_64bit;
     ENHANCED_LAYOUTS = (desktop(440)) | ARB_enhanced_layouts;
     /// Locations on vertex inputs and fragment outputs.
@@ -112,6 +115,7 @@ features! {
     LINE_CONTINUATION = (since(420, 300)) | ARB_shading_language_420pack;
     MULTISAMPLE = (since(150, 310)) | ARB_texture_multisample;
     MULTISAMPLE_ARRAYS = (since(150, 320)) | ARB_texture_multisample | OES_texture_storage_multisample_2d_array;
+    NONUNIFORM = (NOWHERE) | EXT_nonuniform_qualifier;
     /// Initialiser lists, swizzles of scalars, `.length()` of vectors, and `const` without a constant.
     PACK_420 = (desktop(420)) | ARB_shading_language_420pack;
     /// Qualifiers in any order, and several `layout`s.
@@ -128,4 +132,28 @@ features! {
     TEXTURE_ARRAYS = (GLSL_130) | EXT_texture_array;
     UNIFORM_BLOCKS = (GLSL_140) | ARB_uniform_buffer_object;
     VIEWPORTS = (desktop(410)) | ARB_viewport_array;
+
+    FLOAT16 = (NOWHERE) | EXT_shader_explicit_arithmetic_types_float16;
+    FLOAT32 = (NOWHERE) | EXT_shader_explicit_arithmetic_types_float32;
+    FLOAT64 = (NOWHERE) | EXT_shader_explicit_arithmetic_types_float64;
+    SIZED_TYPES = (FLOAT16.or(INT8.extensions).or(INT16.extensions).or(INT64.extensions))
+        | EXT_shader_explicit_arithmetic_types_float32 | EXT_shader_explicit_arithmetic_types_float64
+        | EXT_shader_explicit_arithmetic_types_int32;
+    INT8 = (NOWHERE) | EXT_shader_explicit_arithmetic_types_int8;
+    INT16 = (NOWHERE) | EXT_shader_explicit_arithmetic_types_int16;
+    INT32 = (NOWHERE) | EXT_shader_explicit_arithmetic_types_int32;
+    INT64 = (NOWHERE) | ARB_gpu_shader_int64 | EXT_shader_explicit_arithmetic_types_int64;
+}
+
+/// What brings a scalar and the built-in functions of it.
+pub const fn of_scalar(scalar: Scalar) -> Feature {
+    match scalar {
+        Scalar::Bool | Scalar::I32 | Scalar::F32 => ALWAYS,
+        Scalar::U32 => GLSL_130,
+        Scalar::F64 => DOUBLES.or(FLOAT64.extensions),
+        Scalar::F16 => FLOAT16,
+        Scalar::I8 | Scalar::U8 => INT8,
+        Scalar::I16 | Scalar::U16 => INT16,
+        Scalar::I64 | Scalar::U64 => INT64,
+    }
 }

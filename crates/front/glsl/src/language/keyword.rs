@@ -1,10 +1,11 @@
 //! Keywords, type names and reserved words, which differ from version to version.
 
-use cruller_ir::shader::{Dimension, ImageShape, Opaque, Qualifier, Texel};
+use cruller_ir::shader::{Dimension, ImageShape, Opaque, Qualifier, Texel, scalar_words};
 use cruller_ir::{Scalar, Type};
 
 use super::feature::*;
 use super::{Language, NEVER, any_of};
+use crate::types::scalar_of;
 
 /// What an identifier token means to the grammar.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,12 +23,14 @@ pub enum Word {
     Const,
     Continue,
     Default,
+    Demote,
     Discard,
     Do,
     Else,
     For,
     If,
     Layout,
+    NonUniform,
     Precision,
     Return,
     Struct,
@@ -93,6 +96,8 @@ impl Language {
             "case" => (Word::Case, GLSL_130, NOWHERE),
             "layout" => (Word::Layout, LAYOUTS, NOWHERE),
             "precision" => (Word::Precision, PRECISION, OLD_PRECISION),
+            "demote" => (Word::Demote, DEMOTION, NOWHERE),
+            "nonuniformEXT" => (Word::NonUniform, NONUNIFORM, NOWHERE),
             "subroutine" => (Word::Subroutine, SUBROUTINES, since(400, 300)),
 
             "in" | "out" | "inout" | "uniform" => always(storage()),
@@ -176,36 +181,51 @@ fn reserved_sampler(shape: ImageShape) -> Feature {
 }
 
 fn numeric_entry(text: &str) -> Option<(Word, Feature, Feature)> {
-    let ty = numeric_type(text)?;
-    let (needs, reserved) = match ty {
-        Type::Number(Scalar::F64, _) => (DOUBLES, ALWAYS),
-        Type::Matrix { scalar: Scalar::F64, .. } => (DOUBLES, NOWHERE),
-        Type::Number(Scalar::U32, _) => (GLSL_130, NOWHERE),
-        Type::Matrix { .. } if text.contains('x') => (GLSL_120, NOWHERE),
-        _ => (ALWAYS, NOWHERE),
+    let (ty, is_sized) = numeric_type(text)?;
+    let (needs, reserved) = match (scalar_of(ty)?, ty) {
+        (Scalar::F32, _) if is_sized => (FLOAT32, NOWHERE),
+        (Scalar::I32 | Scalar::U32, _) if is_sized => (INT32, NOWHERE),
+        (Scalar::F64, _) if is_sized => (FLOAT64, NOWHERE),
+        (Scalar::F64, Type::Number(..)) => (of_scalar(Scalar::F64), ALWAYS),
+        (Scalar::F32, Type::Matrix { .. }) if text.contains('x') => (GLSL_120, NOWHERE),
+        (scalar, _) => (of_scalar(scalar), NOWHERE),
     };
     Some((Word::Type(ty), needs, reserved))
 }
 
-/// Each scalar's name, and the prefix of its vectors and matrices.
-pub const SCALARS: [(Scalar, &str, &str); 5] = [
-    (Scalar::F32, "float", ""),
-    (Scalar::I32, "int", "i"),
-    (Scalar::U32, "uint", "u"),
-    (Scalar::Bool, "bool", "b"),
-    (Scalar::F64, "double", "d"),
-];
-
-/// The scalar, vector or matrix that some version spells this way.
-pub fn numeric_type(text: &str) -> Option<Type> {
-    SCALARS.iter().find_map(|&(scalar, name, prefix)| {
-        let matrix = |columns, rows| scalar.is_float().then_some(Type::Matrix { scalar, columns, rows });
-        match *text.strip_prefix(prefix).unwrap_or("").as_bytes() {
-            _ if text == name => Some(scalar.into()),
-            [b'v', b'e', b'c', lanes @ b'2'..=b'4'] => Some(Type::Number(scalar, lanes - b'0')),
-            [b'm', b'a', b't', size @ b'2'..=b'4'] => matrix(size - b'0', size - b'0'),
-            [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4'] => matrix(columns - b'0', rows - b'0'),
-            _ => None,
+/// The scalar, vector or matrix that some version spells this way, and whether the name tells the width.
+pub fn numeric_type(text: &str) -> Option<(Type, bool)> {
+    use Scalar::*;
+    let (shape, prefix) = match text.as_bytes() {
+        b"float" => return Some((Type::F32, false)),
+        b"int" => return Some((Type::I32, false)),
+        b"uint" => return Some((Type::U32, false)),
+        b"bool" => return Some((Type::BOOL, false)),
+        b"double" => return Some((Type::F64, false)),
+        [prefix @ .., b'v', b'e', b'c', lanes @ b'2'..=b'4'] => ((None, lanes - b'0'), prefix),
+        [prefix @ .., b'm', b'a', b't', size @ b'2'..=b'4'] => ((Some(size - b'0'), size - b'0'), prefix),
+        [prefix @ .., b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4'] => {
+            ((Some(columns - b'0'), rows - b'0'), prefix)
         }
-    })
+        [.., b'_', b't'] => {
+            let sized = [(I32, "int32_t"), (U32, "uint32_t"), (F32, "float32_t"), (F64, "float64_t")];
+            let named = Scalar::ALL.iter().map(|&scalar| (scalar, scalar_words(scalar).0));
+            return named.chain(sized).find(|entry| entry.1 == text).map(|entry| (entry.0.into(), true));
+        }
+        _ => return None,
+    };
+    let scalar = match prefix {
+        b"" => F32,
+        b"i" => I32,
+        b"u" => U32,
+        b"b" => Bool,
+        b"d" => F64,
+        // The IR names its scalars as these prefixes do.
+        _ => Scalar::from_name(&text[..prefix.len()]).filter(|&scalar| scalar != Bool)?,
+    };
+    let ty = match shape {
+        (None, lanes) => Type::Number(scalar, lanes),
+        (Some(columns), rows) => scalar.is_float().then_some(Type::Matrix { scalar, columns, rows })?,
+    };
+    Some((ty, prefix.len() > 1))
 }

@@ -4,7 +4,6 @@ pub mod extension;
 pub mod feature;
 pub mod keyword;
 
-use cruller_ir::Scalar;
 use cruller_ir::shader::{Profile, Stage};
 
 pub(crate) use extension::any_of;
@@ -46,15 +45,6 @@ impl Language {
         (self.since(feature.desktop, feature.es) || self.enables(feature.extensions))
             && !self.has_removed(feature)
             && feature.api != if self.is_vulkan { Api::OpenGl } else { Api::Vulkan }
-    }
-
-    /// Whether the built-in functions have overloads for this scalar.
-    pub fn has_arithmetic_on(&self, scalar: Scalar) -> bool {
-        match scalar {
-            Scalar::F64 => self.has(feature::DOUBLES),
-            Scalar::U32 => self.has(feature::GLSL_130),
-            _ => true,
-        }
     }
 
     fn has_removed(&self, feature: Feature) -> bool {

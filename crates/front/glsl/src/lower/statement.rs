@@ -57,12 +57,17 @@ impl Lowering<'_> {
                 let value = value.map(|value| self.full_expression(value));
                 self.builder.exit(Exit::returning(value.as_slice()));
             }
+            Statement::Demote => self.effect(Intrinsic::Demote),
             Statement::Discard => {
-                self.builder.flags = Flags::empty();
-                self.builder.emit(Op::Intrinsic(Intrinsic::Discard), Type::Void, &[]);
+                self.effect(Intrinsic::Discard);
                 self.builder.exit(Exit::unreachable());
             }
         }
+    }
+
+    fn effect(&mut self, intrinsic: Intrinsic) {
+        self.builder.flags = Flags::empty();
+        self.builder.emit(Op::Intrinsic(intrinsic), Type::Void, &[]);
     }
 
     fn nested_arms(&mut self, arms: &[(ExprId, Block)], otherwise: &Block) {

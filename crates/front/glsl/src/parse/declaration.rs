@@ -32,6 +32,7 @@ impl Parser<'_> {
         use Word::{Const, Identifier, Layout, Precision, Qualifier, Storage, Struct, Subroutine};
         match self.word() {
             Some(Const | Layout | Precision | Qualifier(_) | Storage(_) | Struct | Subroutine) => return true,
+            Some(Word::NonUniform) => return self.kind_ahead(1) != Kind::LeftParen,
             // Two names in a row: let the error be about the type.
             Some(Identifier) if self.kind_ahead(1) == Kind::Identifier => return true,
             _ if self.named_type().is_none() => return false,
@@ -60,7 +61,7 @@ impl Parser<'_> {
         if self.eat_word(Word::Precision) {
             return self.default_precision(start);
         }
-        let specifiers = self.specifiers()?;
+        let mut specifiers = self.specifiers()?;
         if self.position > first {
             let is_name = self.word() == Some(Word::Identifier);
             match self.kind_ahead(1) {
@@ -88,7 +89,10 @@ impl Parser<'_> {
         }
         self.separated(|parser| {
             let name = parser.token().name;
-            parser.variable(&specifiers, ty, out).inspect_err(|_| parser.checker.excuse(name))
+            parser.variable(&specifiers, ty, out).inspect_err(|_| parser.checker.excuse(name))?;
+            // The other atomic counters in a list follow the first.
+            specifiers.qualifiers.remove(Qualifier::Offset);
+            Ok(())
         })?;
         self.expect(Kind::Semicolon)
     }

@@ -1,11 +1,11 @@
-//! Expressions and literals.
+//! Expressions.
 
-use cruller_ir::{Scalar, Type};
-use cruller_syntax::{Kind, Token, literal};
+use cruller_ir::Type;
+use cruller_syntax::Kind;
 
 use super::Parser;
 use crate::check::Checked;
-use crate::language::feature::{DOUBLES, GLSL_120, GLSL_130, PACK_420};
+use crate::language::feature::PACK_420;
 use crate::language::keyword::Word;
 use crate::tree::{ExprId, Exprs};
 
@@ -117,11 +117,11 @@ impl Parser<'_> {
                 self.advance();
                 self.number(token)
             }
-            (Kind::LeftParen, _) => {
+            (Kind::LeftParen, _) => self.nested(Self::parenthesized),
+            (_, Some(Word::NonUniform)) => {
                 self.advance();
-                let inner = self.nested(Self::expression)?;
-                self.expect(Kind::RightParen)?;
-                Ok(inner)
+                let operand = self.nested(Self::parenthesized)?;
+                self.checker.nonuniform(operand)
             }
             (_, Some(Word::Bool(value))) => {
                 self.advance();
@@ -177,37 +177,5 @@ impl Parser<'_> {
         }
         self.expect(Kind::RightBrace)?;
         self.checker.aggregate(ty, &items, start)
-    }
-
-    fn number(&mut self, token: Token) -> Checked<ExprId> {
-        let (checker, span) = (&mut self.checker, token.span());
-        let text = checker.text(token.name);
-        let (scalar, bits, needs) = if literal::is_float(text) {
-            let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-            let single = || digits.parse::<f32>().map(|value| value.to_bits().into());
-            let (scalar, bits, needs) = match &text[digits.len()..] {
-                "" => (Scalar::F32, single(), None),
-                // Desktop drivers take the suffix in 1.10 too.
-                "f" | "F" => (Scalar::F32, single(), checker.language.is_es().then_some(GLSL_120)),
-                "lf" | "LF" => (Scalar::F64, digits.parse().map(f64::to_bits), Some(DOUBLES)),
-                _ => bail!(checker, span, "`{text}` is not a number"),
-            };
-            let Ok(bits) = bits else { bail!(checker, span, "`{text}` is not a number") };
-            (scalar, bits, needs)
-        } else {
-            let integer = literal::integer(text);
-            let is_unsigned = matches!(integer.suffix, "u" | "U");
-            let is_valid = integer.radix != 2 && (is_unsigned || integer.suffix.is_empty());
-            ensure!(checker, is_valid, span, "`{text}` is not a number");
-            let value = integer.value.unwrap_or(u64::MAX);
-            let fits = value <= u32::MAX.into() || !checker.language.has(GLSL_130);
-            ensure!(checker, fits, span, "`{text}` does not fit in 32 bits");
-            let scalar = if is_unsigned { Scalar::U32 } else { Scalar::I32 };
-            (scalar, value & scalar.mask(), is_unsigned.then_some(GLSL_130))
-        };
-        if let Some(feature) = needs {
-            checker.require(feature, span, "this suffix")?;
-        }
-        Ok(checker.literal(scalar.into(), &[bits], span))
     }
 }

@@ -4,6 +4,7 @@
 
 mod declaration;
 mod expression;
+mod number;
 mod qualifier;
 mod statement;
 

@@ -43,8 +43,14 @@ impl Parser<'_> {
     pub(super) fn specifiers(&mut self) -> Checked<Specifiers> {
         let mut specifiers = Specifiers { span: self.span(), ..Specifiers::default() };
         let (mut ranks, mut has_layout) = (0u8, false);
-        while let Some(word @ (Word::Const | Word::Storage(_) | Word::Qualifier(_) | Word::Layout | Word::Subroutine)) =
-            self.word()
+        while let Some(
+            word @ (Word::Const
+            | Word::Storage(_)
+            | Word::Qualifier(_)
+            | Word::Layout
+            | Word::Subroutine
+            | Word::NonUniform),
+        ) = self.word()
         {
             let token = self.advance();
             let (checker, span) = (&mut self.checker, token.span());
@@ -68,6 +74,7 @@ impl Parser<'_> {
             has_layout |= word == Word::Layout;
             match word {
                 Word::Const => specifiers.is_const = true,
+                Word::NonUniform => specifiers.is_nonuniform = true,
                 Word::Storage(storage) => specifiers.storage = Some(storage),
                 Word::Qualifier(qualifier) => specifiers.qualifiers.insert(qualifier),
                 Word::Layout => self.layout(&mut specifiers)?,

@@ -41,7 +41,7 @@ impl Parser<'_> {
                     parser.scoped(|parser| parser.controlled(|it| it.loop_statement(word, unroll, out)))
                 })
             }
-            Some(word @ (Word::Break | Word::Continue | Word::Return | Word::Discard)) => {
+            Some(word @ (Word::Break | Word::Continue | Word::Return | Word::Discard | Word::Demote)) => {
                 out.push(self.jump(word)?);
                 self.expect(Kind::Semicolon)
             }
@@ -110,7 +110,7 @@ impl Parser<'_> {
         if self.kind() == Kind::LeftBrace { self.compound(out) } else { self.statement(out) }
     }
 
-    fn parenthesized(&mut self) -> Checked<ExprId> {
+    pub(super) fn parenthesized(&mut self) -> Checked<ExprId> {
         self.expect(Kind::LeftParen)?;
         let inner = self.expression()?;
         self.expect(Kind::RightParen)?;
@@ -244,7 +244,7 @@ impl Parser<'_> {
         Ok(cases)
     }
 
-    /// `jump = "break" | "continue" | "discard" | "return" expression?`
+    /// `jump = "break" | "continue" | "discard" | "demote" | "return" expression?`
     fn jump(&mut self, keyword: Word) -> Checked<Statement> {
         let span = self.advance().span();
         match keyword {
@@ -257,14 +257,15 @@ impl Parser<'_> {
                 self.jumps.has_continued = true;
                 Ok(Statement::Continue)
             }
-            Word::Discard => {
+            Word::Discard | Word::Demote => {
                 let is_allowed = self.checker.language.is_in(Stages::FRAGMENT);
-                ensure!(self.checker, is_allowed, span, "only a fragment shader can `discard`");
-                Ok(Statement::Discard)
+                ensure!(self.checker, is_allowed, span, "only a fragment shader can drop its fragment");
+                Ok(if keyword == Word::Discard { Statement::Discard } else { Statement::Demote })
             }
             _ => {
+                let function = self.checker.note_return();
                 let value = (self.kind() != Kind::Semicolon).then(|| self.expression()).transpose()?;
-                self.checker.return_value(value, span).map(Statement::Return)
+                self.checker.return_value(function, value, span).map(Statement::Return)
             }
         }
     }

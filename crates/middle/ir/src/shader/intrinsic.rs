@@ -147,6 +147,8 @@ intrinsics! {
         ArrayLength "array_length" (Reference);
         /// Vulkan's `sampler2D(texture, sampler)` and its like.
         Combine "combine" (Handle Handle);
+        /// The index that it is given, which may differ between invocations. It stands only in an access to descriptors.
+        NonUniform "nonuniformEXT" (Same);
         TextureSize "textureSize" (Handle Rest);
         TextureQueryLevels "textureQueryLevels" (Handle);
         TextureSamples "textureSamples" (Handle);
@@ -198,6 +200,9 @@ intrinsics! {
     [READS WRITES] {
         /// Ends the invocation, so its region ends next, with [`Target::Unreachable`](crate::Target::Unreachable).
         Discard "discard" ();
+        /// Turns the invocation into a helper, which goes on running.
+        Demote "demote" ();
+        IsHelper "helperInvocationEXT" ();
         EmitVertex "EmitVertex" ();
         EndPrimitive "EndPrimitive" ();
         EmitStreamVertex "EmitStreamVertex" (Number);

@@ -6,7 +6,7 @@ use super::Opaque;
 use crate::{Module, Scalar, Type};
 
 /// The name of a scalar, and what goes before `vec` or `mat` for it.
-fn scalar_words(scalar: Scalar) -> (&'static str, &'static str) {
+pub fn scalar_words(scalar: Scalar) -> (&'static str, &'static str) {
     match scalar {
         Scalar::Bool => ("bool", "b"),
         Scalar::I8 => ("int8_t", "i8"),
@@ -23,21 +23,28 @@ fn scalar_words(scalar: Scalar) -> (&'static str, &'static str) {
     }
 }
 
+/// The name of a scalar, vector or matrix. Any other type is `void`.
+pub fn numeric_name(ty: Type) -> Cow<'static, str> {
+    match ty {
+        Type::Number(scalar, 1) => scalar_words(scalar).0.into(),
+        Type::Number(Scalar::F32, lanes @ 2..=4) => ["vec2", "vec3", "vec4"][usize::from(lanes) - 2].into(),
+        Type::Number(scalar, lanes) => format!("{}vec{lanes}", scalar_words(scalar).1).into(),
+        Type::Matrix { scalar, columns, rows } if columns == rows => {
+            format!("{}mat{rows}", scalar_words(scalar).1).into()
+        }
+        Type::Matrix { scalar, columns, rows } => format!("{}mat{columns}x{rows}", scalar_words(scalar).1).into(),
+        _ => "void".into(),
+    }
+}
+
 /// The name of a type, without the lengths of any arrays around it.
 pub fn type_name(module: &Module, ty: Type) -> Cow<'_, str> {
     match (module.types.innermost(ty), &module.shader) {
-        (Type::Number(scalar, 1), _) => scalar_words(scalar).0.into(),
-        (Type::Number(Scalar::F32, lanes @ 2..=4), _) => ["vec2", "vec3", "vec4"][usize::from(lanes) - 2].into(),
-        (Type::Number(scalar, lanes), _) => format!("{}vec{lanes}", scalar_words(scalar).1).into(),
-        (Type::Matrix { scalar, columns, rows }, _) if columns == rows => {
-            format!("{}mat{rows}", scalar_words(scalar).1).into()
-        }
-        (Type::Matrix { scalar, columns, rows }, _) => format!("{}mat{columns}x{rows}", scalar_words(scalar).1).into(),
         (Type::Struct(id), _) => module.names[module.types[id].name].into(),
         (Type::Opaque(Opaque::Subroutine(index)), Some(shader)) => {
             (&shader.subroutine_types[usize::from(index)].name).into()
         }
         (Type::Opaque(opaque), _) => opaque.to_string().into(),
-        _ => "void".into(),
+        (ty, _) => numeric_name(ty),
     }
 }
