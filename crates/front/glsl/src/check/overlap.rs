@@ -85,6 +85,8 @@ impl Checker<'_> {
             let Some(start) = qualifiers.value(Qualifier::Location).or(next) else { return };
             let first = qualifiers.value(Qualifier::Component).unwrap_or(0) as usize;
             let components = match types.innermost(ty) {
+                // It leaves the upper half of every second location to others.
+                Type::Number(scalar, 3) if scalar.bits() == 64 => 0..2,
                 // Its second location is half free.
                 Type::Number(scalar, 3) if scalar.bits() == 64 => 0..2,
                 Type::Number(scalar, lanes) => {
