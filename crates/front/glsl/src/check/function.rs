@@ -189,7 +189,7 @@ impl Checker<'_> {
             found.iter().any(|overload| overload.params.iter().map(|param| param.ty).eq(types.iter().copied()));
         ensure!(
             self,
-            !is_replaced && !(exists && self.language.since(NEVER, 300)),
+            !(is_replaced || exists && self.language.since(NEVER, 300)),
             signature.span,
             "`{name}` is a built-in function"
         );

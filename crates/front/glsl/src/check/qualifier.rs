@@ -93,13 +93,14 @@ impl Checker<'_> {
             ensure!(self, self.language.has(feature), at, "here `{word}` {}", self.language.explain(feature));
         }
         let mut qualifiers = specifiers.qualifiers.clone();
-        if self.language.is_es() && qualifiers.of_kind(QualifierKind::Precision).is_none() {
-            if let Some(key) = precision_key(self.program.types.innermost(site.ty)) {
-                let Some(precision) = self.default_precision(key) else {
-                    bail!(self, span, "`{}` has no default precision here, so this needs one", self.spell(key))
-                };
-                qualifiers.insert(precision);
-            }
+        if self.language.is_es()
+            && qualifiers.of_kind(QualifierKind::Precision).is_none()
+            && let Some(key) = precision_key(self.program.types.innermost(site.ty))
+        {
+            let Some(precision) = self.default_precision(key) else {
+                bail!(self, span, "`{}` has no default precision here, so this needs one", self.spell(key))
+            };
+            qualifiers.insert(precision);
         }
         Ok(qualifiers)
     }

@@ -35,7 +35,8 @@ fn an_error_in_a_header_names_the_header() {
 
 #[test]
 fn input_past_a_limit_is_refused_and_input_below_it_is_not() {
-    let shapes: [(usize, fn(usize) -> String); 6] = [
+    type Shape = fn(usize) -> String;
+    let shapes: [(usize, Shape); 6] = [
         (limits::NESTING as usize, |n| format!("x = {}x{};", "(".repeat(n), ")".repeat(n))),
         (limits::NESTING as usize, |n| format!("{}x++;", "if (x > 0) ".repeat(n))),
         (limits::EXPRESSION_DEPTH.into(), |n| format!("x = x{};", " + x".repeat(n))),
