@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from spec import In, Job, Launch, Local, Out, uniform
@@ -27,7 +28,7 @@ def collatz_steps(n: int) -> int:
 
 
 def jobs(rng: np.random.Generator) -> Iterator[Job]:
-    def job(kernel: str, *args: object, size: tuple[int, ...] = (ITEMS,)) -> Job:
+    def job(kernel: str, *args: Any, size: tuple[int, ...] = (ITEMS,)) -> Job:
         return Job([Launch(kernel, size, None, list(args))], ops=0, traffic=0)
 
     x, y = uniform(rng, ITEMS, -20, 20), uniform(rng, ITEMS, 1, 2)
