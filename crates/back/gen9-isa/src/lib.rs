@@ -21,7 +21,7 @@ pub use instruction::{
     Condition, DataType, Detail, Form, Instruction, Opcode, Operand, Predicate, Reduction, Region, Register,
 };
 pub use listing::listing;
-pub use rules::{Model, check};
+pub use rules::{Model, check, check_order};
 
 /// The bytes in a general register.
 pub const REGISTER_SIZE: usize = 32;

@@ -44,6 +44,14 @@ pub fn check(it: &Instruction, model: Model) -> Result {
     if model == Model::Broxton { low_power(it) } else { Ok(()) }
 }
 
+/// The one restriction on neighbouring instructions.
+pub fn check_order(first: &Instruction, second: &Instruction) -> Result {
+    let writes_two =
+        || second.send().is_none() && second.opcode.source_count() > 0 && second.footprint(0) > REGISTER_SIZE;
+    let is_slow = matches!(first.opcode, Opcode::Fdiv | Opcode::Pow);
+    require(!(is_slow && writes_two()), "a destination of two registers straight after a division or power")
+}
+
 fn message(it: &Instruction, send: Send) -> Result {
     let runs = [it.destination, it.sources[0], it.sources[1]].into_iter().zip(send.lengths());
     let mut ranges = [0..0, 0..0, 0..0];

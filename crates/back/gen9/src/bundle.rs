@@ -89,7 +89,7 @@ pub(crate) fn bundles(lowered: &Lowered, region: Region) -> Vec<Bundle> {
         let Address { start, offset, constant, .. } = Address::of(function, node.args[0]);
         // Buffers may overlap, so they count as one memory.
         let memory = match lowered.input(start) {
-            Some(Input::Field(..)) => continue,
+            Some(input) if input.is_in_registers() => continue,
             Some(Input::Surface(surface @ (Surface::Local | Surface::Scratch))) => surface,
             _ => Surface::Flat,
         };

@@ -1,4 +1,4 @@
-//! Puts all the kernels of a program, and its variables and constants, in a zebin.
+//! Puts kernels, and the variables and constants that they reach, in a zebin.
 
 use cruller_gen9_isa::layout::Relocation;
 use cruller_gen9_isa::zebin::{self, Program, Segment, Signature};
@@ -6,16 +6,16 @@ use cruller_ir::kernel::ArgumentKind;
 use cruller_ir::{Constant, Function, Module, Space, Type};
 use rustc_hash::FxHashMap;
 
-use crate::{Options, Result, Symbol, compile};
+use crate::{Compiled, Result, Symbol};
 
 /// A segment is held in memory and written out whole.
 const MOST_DATA: u64 = 1 << 30;
 
-/// The file that Intel's runtime takes in `clCreateProgramWithBinary`.
-pub fn zebin(module: &Module) -> Result<Vec<u8>> {
+/// The file that Intel's runtime takes in `clCreateProgramWithBinary`. The kernels must not bind the `printf` buffer.
+pub fn zebin(module: &Module, kernels: Vec<Compiled>) -> Result<Vec<u8>> {
     let mut linker = Linker { module, program: Program::default(), indices: FxHashMap::default(), symbols: Vec::new() };
-    for (id, _) in module.kernels() {
-        let mut compiled = compile(module, id, &Options::default())?;
+    let signatures: Vec<Signature> = kernels.iter().filter_map(|it| signature(module, &module[it.function])).collect();
+    for mut compiled in kernels {
         for relocation in &mut compiled.kernel.relocations {
             relocation.symbol = linker.index(compiled.symbols[relocation.symbol]);
         }
@@ -24,7 +24,7 @@ pub fn zebin(module: &Module) -> Result<Vec<u8>> {
     while let Some(&symbol) = linker.symbols.get(linker.program.symbols.len()) {
         linker.place(symbol)?;
     }
-    let signatures: Vec<Signature> = module.kernels().filter_map(|(_, function)| signature(module, function)).collect();
+
     Ok(zebin::write(&linker.program, &signatures))
 }
 

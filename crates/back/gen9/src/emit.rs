@@ -9,7 +9,8 @@ use std::collections::BinaryHeap;
 use cruller_gen9_isa::layout::Relocation;
 use cruller_gen9_isa::message::Message;
 use cruller_gen9_isa::{
-    DataType, Detail, Form, Instruction, Opcode, Operand, REGISTER_COUNT, REGISTER_SIZE, Region, Register, encode,
+    DataType, Detail, Form, Instruction, Opcode, Operand, REGISTER_COUNT, REGISTER_SIZE, Region, Register, check_order,
+    encode,
 };
 
 use crate::liveness::Loops;
@@ -28,6 +29,12 @@ struct Meeting {
 
 struct Emitter {
     width: u8,
+    /// The last instruction, which may restrict the next.
+    previous: Option<Instruction>,
+    /// A bit for each flag that has been written and not read, since the last branch.
+    unread: u8,
+    /// The same, at any earlier one.
+    ever_unread: u8,
     bytes: Vec<u8>,
     relocations: Vec<Relocation>,
     /// Each branch with its byte, and the positions that are the thread's and the channels' targets.
@@ -43,6 +50,9 @@ pub(crate) fn emit(code: &Code) -> (Vec<u8>, Vec<Relocation>) {
     let mut pending = BinaryHeap::new();
     let mut emitter = Emitter {
         width: code.width,
+        previous: None,
+        unread: 0,
+        ever_unread: 0,
         bytes: Vec::with_capacity(FULL_SIZE * count),
         relocations: Vec::new(),
         branches: Vec::new(),
@@ -103,11 +113,26 @@ fn meetings(code: &Code, labels: &[usize]) -> Vec<Option<Meeting>> {
 }
 
 impl Emitter {
+    fn note_flags(&mut self, it: &Instruction) {
+        self.unread &= !(u8::from(it.predicate.is_some()) << it.flag);
+        self.unread |= u8::from(it.writes_flag()) << it.flag;
+    }
+
+    fn push(&mut self, it: &Instruction) {
+        if self.previous.replace(*it).is_some_and(|previous| check_order(&previous, it).is_err()) {
+            encode(&Instruction::new(Opcode::Nop, 1, Operand::NULL, &[]), &mut self.bytes);
+        }
+        self.note_flags(it);
+        encode(it, &mut self.bytes);
+    }
+
     fn jump(&mut self, opcode: Opcode, guard: Option<Guard>, thread: usize, channels: usize) {
         let is_uniform = opcode == Opcode::Jmpi;
         let mut instruction = Instruction::new(opcode, if is_uniform { 1 } else { self.width }, Operand::NULL, &[]);
         instruction.ignores_mask = is_uniform;
         guard.into_iter().for_each(|guard| guard.apply(&mut instruction));
+        self.note_flags(&instruction);
+        (self.previous, self.ever_unread) = (None, self.ever_unread | std::mem::take(&mut self.unread));
         self.branches.push((self.bytes.len(), instruction, thread, channels));
         self.bytes.extend([0; FULL_SIZE]);
     }
@@ -132,7 +157,7 @@ impl Emitter {
                     let flag = Operand::new(Register::Flag(SPARE_FLAG / 2), DataType::U16)
                         .advanced(2 * usize::from(SPARE_FLAG % 2));
                     let clear = Instruction::new(Opcode::Mov, 1, flag, &[Operand::immediate(0, DataType::U16)]);
-                    encode(&Instruction { ignores_mask: true, ..clear }, &mut self.bytes);
+                    self.push(&Instruction { ignores_mask: true, ..clear });
                 }
                 self.jump(
                     Opcode::Goto,
@@ -147,10 +172,15 @@ impl Emitter {
     fn op(&mut self, op: &Op) {
         let it = &op.instruction;
         if it.send().is_some() {
-            return encode(it, &mut self.bytes);
+            return self.push(it);
         }
         if let Link::Symbol(symbol) = op.link {
-            self.relocations.push(Relocation { offset: self.bytes.len() + 8, symbol, addend: 0 });
+            self.push(it);
+            return self.relocations.push(Relocation {
+                offset: self.bytes.len() - size_of::<u64>(),
+                symbol,
+                addend: 0,
+            });
         }
         let is_long = |operand: &Operand| {
             !matches!(operand.register, Register::Indirect(..)) && operand.span(it.channels) > 2 * REGISTER_SIZE
@@ -171,11 +201,17 @@ impl Emitter {
                     index > 0 && it.opcode.form() != Form::Ternary && !it.opcode.is_macro(),
                 );
             }
-            encode(&part.instruction, &mut self.bytes);
+            self.push(&part.instruction);
         }
     }
 
+    /// A thread that ends while a write to a flag is in flight can hang the hardware, and reading the flag waits for it.
     fn end_thread(&mut self) {
+        let unread = self.unread | self.ever_unread;
+        for register in (0..2).filter(|register| unread >> (2 * register) & 3 != 0) {
+            let flags = Operand::new(Register::Flag(register), DataType::U32).strided(0);
+            self.push(&Instruction { ignores_mask: true, ..Instruction::new(Opcode::Mov, 1, Operand::NULL, &[flags]) });
+        }
         let last = Operand::new(Register::General(REGISTER_COUNT as u32 - 1), DataType::U32);
         let copy = Instruction::new(Opcode::Mov, 8, last, &[Operand::new(HEADER, DataType::U32)]);
         let end = Instruction {

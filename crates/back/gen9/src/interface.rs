@@ -2,9 +2,8 @@
 
 use cruller_gen9_isa::layout::{Binding, Field, FieldKind, Kernel, Sampler};
 use cruller_gen9_isa::message::Surface;
-use cruller_ir::Function;
 use cruller_ir::kernel::{Argument, ArgumentKind};
-use cruller_ir::{Space, Type};
+use cruller_ir::{Function, Space, Type, Value};
 
 use crate::{Options, Result, Symbol};
 
@@ -21,12 +20,21 @@ pub(crate) enum Input {
     Field(FieldKey, u32),
     /// Where the work-item's private memory starts in scratch space.
     PrivateStart,
+    /// A pointer to a private array that is kept in registers: its allocation, and its dwords.
+    Array(Value, u32),
     /// A pointer to the start of a surface.
     Surface(Surface),
     /// A flat pointer to the symbol with this index.
     Symbol(usize),
     /// An image, by its place in the binding table.
     Image(u8, ArgumentKind),
+}
+
+impl Input {
+    /// For a pointer: whether accesses through it need no message.
+    pub fn is_in_registers(self) -> bool {
+        matches!(self, Self::Field(..) | Self::Array(..))
+    }
 }
 
 /// A field, and the argument that it tells of.

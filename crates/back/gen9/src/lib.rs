@@ -6,7 +6,7 @@
 //! | `lower` | Rewrites bottom IR in the machine's terms: 32-bit halves, a surface and an offset for each access, and a parameter for everything that the `interface` provides. |
 //! | `order` | Only if registers run short: computes values just before they are needed. |
 //! | `select` | Makes instructions on virtual registers. Uniform values take one channel, and `bundle` lets neighbouring accesses share a message. |
-//! | `coalesce` | Removes the copies at the ends of regions and into payloads. |
+//! | `coalesce` | Removes the copies at the ends of regions and into payloads. Then `constants` loads two at a time. |
 //! | `allocate` | Gives out runs of registers, and has `spill` move what does not fit to scratch space. |
 //! | `flow` | Shortens branches, now that it is known which copies remain. |
 //! | `schedule` | Moves messages away from their uses. |
@@ -16,6 +16,7 @@
 mod allocate;
 mod bundle;
 mod coalesce;
+mod constants;
 mod container;
 mod emit;
 mod flow;
@@ -38,11 +39,13 @@ use cruller_ir::kernel::Query;
 use cruller_ir::{FunctionId, GlobalId, Module, Op};
 use cruller_opt::runner::{inspect, prints, timed};
 use cruller_opt::{KERNEL, Launch, TargetDescription, extract, optimize_kernel};
+use rustc_hash::FxHashMap;
 
 /// The work-items in a sub-group. A kernel that can tell is always compiled this wide.
 pub const SUB_GROUP_SIZE: u8 = 16;
 
-const TARGET: TargetDescription = TargetDescription { lower_printf: false, ..TargetDescription::SCALAR };
+const TARGET: TargetDescription =
+    TargetDescription { lower_printf: false, small_unroll: 320, ..TargetDescription::SCALAR };
 
 /// Says what the kernel needs that Gen9 lacks.
 pub type Result<T> = std::result::Result<T, String>;
@@ -65,6 +68,8 @@ impl Default for Options {
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
+    /// What it was compiled from.
+    pub function: FunctionId,
     pub kernel: Kernel,
     /// What the kernel's relocations refer to.
     pub symbols: Vec<Symbol>,
@@ -88,31 +93,29 @@ impl Compiled {
 #[derive(Clone, Copy)]
 struct Attempt {
     width: u8,
-    /// Gives up hoisting and the order of the source, to keep fewer values alive.
+    /// Gives up hoisting, arrays in registers and the order of the source, to keep fewer values alive.
     is_frugal: bool,
     may_spill: bool,
 }
 
 /// Compiles one kernel of a module of top IR.
 pub fn compile(program: &Module, kernel: FunctionId, options: &Options) -> Result<Compiled> {
-    let name = &program[kernel].name;
+    let mut module = extract(program, kernel);
     let mut compiled =
-        compile_alone(extract(program, kernel), options).map_err(|cause| format!("kernel `{name}` {cause}"))?;
-    for (symbol, name) in compiled.0.symbols.iter_mut().zip(compiled.1) {
-        symbol.global = program.globals.keys().find(|&id| program[id].name == name).expect("globals keep their names");
-    }
-    Ok(compiled.0)
+        compile_alone(&mut module, options).map_err(|cause| format!("kernel `{}` {cause}", program[kernel].name))?;
+    let originals: FxHashMap<&str, GlobalId> = program.globals.iter().map(|(id, global)| (&*global.name, id)).collect();
+    compiled.symbols.iter_mut().for_each(|symbol| symbol.global = originals[&*module[symbol.global].name]);
+    Ok(Compiled { function: kernel, ..compiled })
 }
 
-/// Also gives the name of each symbol.
-fn compile_alone(mut module: Module, options: &Options) -> Result<(Compiled, Vec<String>)> {
+fn compile_alone(module: &mut Module, options: &Options) -> Result<Compiled> {
     let sees_width = |op| matches!(op, Op::Query(Query::MaxSubgroupSize) | Op::SubgroupShuffle | Op::SubgroupBallot);
     let has_sub_groups =
         module.functions.values().flat_map(|function| function.nodes.values()).any(|node| sees_width(node.op));
     let group_size = module[KERNEL].kernel.as_ref().and_then(|kernel| kernel.required_group_size);
-    library::use_hardware(&mut module);
+    library::use_hardware(module);
     optimize_kernel(
-        &mut module,
+        module,
         &TARGET,
         &Launch { query: &|query, axis| answers(query, axis, group_size), arguments: &[] },
     );
@@ -123,12 +126,11 @@ fn compile_alone(mut module: Module, options: &Options) -> Result<(Compiled, Vec
         Attempt { width: 8, is_frugal: true, may_spill: true },
     ];
     for attempt in &attempts[..3 - usize::from(has_sub_groups)] {
-        if let Some(compiled) = generate(&module, options, *attempt)? {
+        if let Some(compiled) = generate(module, options, *attempt)? {
             if prints("gen9") {
                 eprintln!("; {} at SIMD{}\n{}", compiled.kernel.name, attempt.width, compiled.listing());
             }
-            let names = compiled.symbols.iter().map(|symbol| module[symbol.global].name.clone()).collect();
-            return Ok((compiled, names));
+            return Ok(compiled);
         }
     }
     Err("needs more registers or private memory than a thread has".into())
@@ -156,6 +158,7 @@ fn generate(module: &Module, options: &Options, attempt: Attempt) -> Result<Opti
     inspect("gen9-lower", module, &lowered.function);
     let (mut code, mut kernel) = timed("gen9-select", || select::select(&lowered, attempt.width));
     timed("gen9-coalesce", || coalesce::coalesce(&mut code));
+    constants::pair_constants(&mut code);
     let allocation = timed("gen9-allocate", || allocate::allocate(&mut code, options.registers, attempt.may_spill));
     let Some(spilled) = allocation else { return Ok(None) };
     let scratch = spilled + lowered.interface.private_size * usize::from(attempt.width);
@@ -166,5 +169,5 @@ fn generate(module: &Module, options: &Options, attempt: Attempt) -> Result<Opti
     timed("gen9-flow", || flow::shorten_branches(&mut code));
     timed("gen9-schedule", || schedule::schedule(&mut code.items));
     (kernel.code, kernel.relocations) = timed("gen9-emit", || emit::emit(&code));
-    Ok(Some(Compiled { kernel, symbols: lowered.interface.symbols }))
+    Ok(Some(Compiled { function: KERNEL, kernel, symbols: lowered.interface.symbols }))
 }

@@ -48,7 +48,11 @@ impl Lowered {
 
     /// The memory behind the start of an address.
     pub fn surface(&self, start: Value) -> Surface {
-        if let Some(Input::Surface(surface)) = self.input(start) { surface } else { Surface::Flat }
+        match self.input(start) {
+            Some(Input::Surface(surface)) => surface,
+            Some(Input::Array(..)) => Surface::Scratch,
+            _ => Surface::Flat,
+        }
     }
 }
 
@@ -57,13 +61,15 @@ pub(crate) fn lower(module: &Module, options: &Options, attempt: Attempt) -> Res
     let arguments = old.kernel.as_ref().map_or(&[][..], |kernel| &kernel.arguments);
     let mut out =
         Simplifier::with_style(Function::declare(&old.name, &[], Type::Void), Style::Machine, 2 * old.nodes.len());
+    let roots = Roots::new(&module.types, old);
     let mut lowering = Lowering {
         module,
         old,
         arguments,
         options,
         hoists: !attempt.is_frugal,
-        roots: Roots::new(&module.types, old),
+        arrays: if attempt.is_frugal { EntitySet::new() } else { memory::register_arrays(old, &roots) },
+        roots,
         interface: Interface::new(old, arguments, options)?,
         end: out.add_label(),
         out,
@@ -99,6 +105,8 @@ struct Lowering<'a> {
     options: &'a Options,
     hoists: bool,
     roots: Roots,
+    /// The private objects that are kept in registers.
+    arrays: EntitySet<Value>,
     interface: Interface,
     out: Simplifier,
     /// The block around the whole kernel.

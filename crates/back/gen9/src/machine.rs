@@ -60,8 +60,8 @@ pub(crate) enum Link {
     AfterSpills,
     /// Its second source is an immediate, to which this register's place in the file is added.
     PlaceOf(u32),
-    /// It reads this register through `a0`.
-    Reads(u32),
+    /// It reads or writes this register through `a0`.
+    Reaches(u32),
 }
 
 /// The channels whose flag is set, or is not.
@@ -132,7 +132,7 @@ impl Op {
 
     pub fn read(&self) -> impl Iterator<Item = usize> {
         let linked = match self.link {
-            Link::PlaceOf(number) | Link::Reads(number) => Some(number as usize),
+            Link::PlaceOf(number) | Link::Reaches(number) => Some(number as usize),
             _ => None,
         };
         self.instruction.sources().iter().filter_map(number).chain(linked)

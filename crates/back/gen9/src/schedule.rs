@@ -33,7 +33,7 @@ fn stays_put(op: &Op) -> bool {
     let awaits_response = it.opcode == Opcode::Mov && it.destination.register == Register::Null;
     let synchronises =
         it.opcode == Opcode::Wait || it.switches_thread || message(it).is_some_and(|it| !it.moves_data());
-    awaits_response || synchronises || matches!(op.link, Link::Reads(_))
+    awaits_response || synchronises || matches!(op.link, Link::Reaches(_))
 }
 
 /// Rough cycles until the result can be used.

@@ -9,6 +9,7 @@ mod arithmetic;
 mod conditions;
 mod control;
 mod doubles;
+mod indirect;
 mod memory;
 mod messages;
 mod operands;
@@ -36,6 +37,8 @@ struct Selector<'a> {
     constants: operands::Constants,
     open: Vec<control::Open>,
     messages: messages::State,
+    /// Four times each channel's number.
+    channel_offsets: Operand,
 }
 
 /// Gives the code, and the layout that it assumes.
@@ -71,8 +74,10 @@ pub(crate) fn select(lowered: &Lowered, width: u8) -> (Code, Kernel) {
         constants: Default::default(),
         open: Vec::new(),
         messages: messages::State::new(lowered),
+        channel_offsets: Operand::NULL,
     };
     selector.keep_denormals();
+    selector.number_channels();
     for (param, input) in inputs {
         selector.places[param.index()] = selector.receive(input, function.ty(param));
     }
@@ -173,22 +178,24 @@ impl Selector<'_> {
                     &[header(header::SCRATCH), operands::immediate(header::SCRATCH_BITS)],
                 );
                 self.push_op(Opcode::Add, 1, space, &[space, operands::immediate(0)]).link = Link::AfterSpills;
-                let (size, channel) = (self.constant_register(size.into(), DataType::I32), self.channel_numbers());
-                let own = self.compute(Opcode::Mul, width, DataType::I32, &[size, channel]);
+                let dwords = self.constant_register((size / 4).into(), DataType::I32);
+                let own = self.compute(Opcode::Mul, width, DataType::I32, &[dwords, self.channel_offsets]);
                 self.compute(Opcode::Add, width, DataType::I32, &[own, space])
             }
+            Input::Array(_, dwords) => self.declare_array(dwords),
             Input::Surface(_) | Input::Image(..) => Operand::NULL,
         }
     }
 
-    fn channel_numbers(&mut self) -> Operand {
+    fn number_channels(&mut self) {
         let numbers = self.run(1).typed(DataType::U16);
         for (first, nibbles) in [(0, 0x7654_3210), (8, 0xFEDC_BA98)].into_iter().take(usize::from(self.code.width / 8))
         {
             self.push(Opcode::Mov, 8, numbers.advanced(2 * first), &[Operand::immediate(nibbles, DataType::U4x8)])
                 .ignores_mask = true;
         }
-        numbers
+        self.channel_offsets = self.run(1).typed(DataType::U16);
+        self.push(Opcode::Shl, self.code.width, self.channel_offsets, &[numbers, Operand::immediate(2, DataType::U16)]);
     }
 
     /// A yield gives its values to `receivers`.
@@ -211,13 +218,9 @@ impl Selector<'_> {
         let node = &self.function[value];
         self.places[value.index()] = match node.op {
             Op::Block(label) | Op::Loop(label) | Op::If(label) => return self.construct(value, label),
-            Op::Load(_)
-                if matches!(self.lowered.input(self.function[node.args[0]].args[0]), Some(Input::Field(..))) =>
-            {
-                self.load_from_struct(value)
-            }
-            // These are sent with their bundle, or are the parts of its address.
-            Op::Load(_) | Op::Store(_) | Op::PtrAdd => return,
+            // Any other access is sent with its bundle, and these are the parts of addresses.
+            Op::Load(_) | Op::Store(_) => self.access_registers(value).unwrap_or(self.places[value.index()]),
+            Op::PtrAdd => return,
             Op::ZExt if node.ty == Type::I64 => return,
             Op::Atomic(atomic) => self.atomic(value, atomic),
             Op::Fence(_) => return self.fence(),

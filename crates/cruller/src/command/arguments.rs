@@ -142,7 +142,10 @@ fn outputs() -> [Arg; 11] {
             .value_parser(["0", "1", "2", "3", "s"]),
         Arg::new("kernel").long("kernel").value_name("NAME").help("Compile only this kernel"),
         sizes("local", "Compile x86-64 code for work-groups of this size"),
-        switch("explain", "Say how each kernel was vectorised for x86-64, and which lines are slow"),
+        switch(
+            "explain",
+            "Say how each kernel was vectorised for x86-64 and which lines are slow, or list its Gen9 code",
+        ),
         switch("minify", "Write the shortest GLSL, with private names shortened"),
         path("depfile", "FILE", "Write a Make rule for each output, listing the files that it came from")
             .long("depfile"),

@@ -64,6 +64,11 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
             }
         }
         Some(Target::X86_64) => {}
+        Some(target @ (Target::Gen9 | Target::Zebin)) => {
+            let listing = request.flag("explain").then_some(&mut messages);
+            let code = crate::gen9::code(file, module, &kernels, target == Target::Gen9, listing)?;
+            return Ok(Product { code, messages, includes: program.files_read().to_vec(), reflection: None });
+        }
         Some(other) => {
             return Err(Failure::usage(format!("{}: `{}` is no target for a kernel", file.display(), other.name())));
         }

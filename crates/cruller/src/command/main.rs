@@ -6,6 +6,8 @@ mod compile;
 #[cfg(feature = "kernels")]
 mod driver;
 #[cfg(feature = "kernels")]
+mod gen9;
+#[cfg(feature = "kernels")]
 mod kernel;
 mod output;
 mod request;

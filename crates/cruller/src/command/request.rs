@@ -15,6 +15,8 @@ pub enum Target {
     Glsl,
     Spirv,
     X86_64,
+    Gen9,
+    Zebin,
     Ir,
 }
 
@@ -25,6 +27,8 @@ impl Target {
             Self::Glsl => ("glsl", ""),
             Self::Spirv => ("spirv", ".spv"),
             Self::X86_64 => ("x86-64", ".s"),
+            Self::Gen9 => ("gen9", ".krn"),
+            Self::Zebin => ("zebin", ".zebin"),
             Self::Ir => ("ir", ".ir"),
         }
     }
@@ -40,7 +44,7 @@ impl Target {
 
 impl ValueEnum for Target {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Glsl, Self::Spirv, Self::X86_64, Self::Ir]
+        &[Self::Glsl, Self::Spirv, Self::X86_64, Self::Gen9, Self::Zebin, Self::Ir]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {

@@ -2,7 +2,7 @@
 
 use cruller_gen9_isa::layout::Kernel;
 use cruller_gen9_isa::message::Message;
-use cruller_gen9_isa::{Located, Model, Opcode, REGISTER_COUNT, REGISTER_SIZE, check, decode};
+use cruller_gen9_isa::{Located, Model, Opcode, REGISTER_COUNT, REGISTER_SIZE, check, check_order, decode};
 
 use crate::{Counts, Fault, Launch, dispatch};
 
@@ -33,6 +33,9 @@ impl Code {
             return Err(String::from("the arguments do not fit in the registers").into());
         }
         let instructions = decode(&kernel.code)?;
+        for (first, second) in instructions.iter().zip(instructions.iter().skip(1)) {
+            check_order(&first.instruction, &second.instruction).map_err(|cause| Fault::at(second, cause))?;
+        }
         let step = |located: &Located| step(located, &instructions, model).map_err(|cause| Fault::at(located, cause));
         Ok(Self { kernel, steps: instructions.iter().map(step).collect::<Result<_, _>>()? })
     }

@@ -7,8 +7,8 @@
 use cruller_gen9_isa::layout::{Binding, FieldKind};
 use cruller_gen9_isa::message::Surface;
 use cruller_ir::kernel::ArgumentKind;
-use cruller_ir::{Atomic, Exit, GlobalId, Op, Space, Type, Value, Values};
-use cruller_opt::Origin;
+use cruller_ir::{Atomic, EntitySet, Exit, Function, GlobalId, Op, Space, Type, Value, Values};
+use cruller_opt::{Origin, Roots};
 
 use super::Lowering;
 use super::wide::Pair;
@@ -21,6 +21,9 @@ const PRIVATE_TAG: u32 = 0x5000_0000;
 /// How deep in an offset's expression constants are looked for.
 const SEARCH_DEPTH: usize = 6;
 
+/// How many dwords of private arrays each work-item may have in registers, which is half of them.
+const ARRAY_BUDGET: u32 = 32;
+
 /// The low half, the high half and the offset from the origin.
 type Pointer = [Value; 3];
 
@@ -31,6 +34,29 @@ pub(super) struct Place {
     pub start: Value,
     pub offset: Option<Value>,
     pub constant: i64,
+}
+
+/// The private objects that indirect addressing can serve: small ones, reached only as whole dwords.
+pub(super) fn register_arrays(function: &Function, roots: &Roots) -> EntitySet<Value> {
+    let (mut candidates, mut unfit) = (Vec::new(), EntitySet::new());
+    function.walk(function.body, &mut |value| match function[value].op {
+        Op::Alloca(size, _) if !roots.has_escaped(value) => candidates.push((size.div_ceil(4), value)),
+        Op::Load(4..) | Op::Store(4..) if accessed_type(function, value).bytes() >= 4 => {}
+        Op::Load(_) | Op::Store(_) | Op::Atomic(_) => unfit.extend(roots.root(function[value].args[0])),
+        _ => {}
+    });
+    candidates.retain(|&(dwords, value)| dwords > 0 && !unfit.contains(value));
+    candidates.sort_unstable();
+    let (mut arrays, mut left) = (EntitySet::new(), ARRAY_BUDGET);
+    arrays.extend(candidates.into_iter().map_while(|(dwords, value)| {
+        left = left.checked_sub(dwords)?;
+        Some(value)
+    }));
+    arrays
+}
+
+fn accessed_type(function: &Function, access: Value) -> Type {
+    function.ty(function[access].args.get(1).copied().unwrap_or(access))
 }
 
 impl Lowering<'_> {
@@ -79,6 +105,9 @@ impl Lowering<'_> {
         let node = &self.old[value];
         let mut pieces = node.args.first().map_or_else(Values::new, |&arg| self.get(arg));
         match node.op {
+            Op::Alloca(..) if self.arrays.contains(value) => {
+                pieces.extend([0, PRIVATE_TAG, 0].map(|it| self.dword(it)))
+            }
             Op::Alloca(size, align) => {
                 let offset = self.interface.private_size.next_multiple_of(align.max(4) as usize);
                 self.interface.private_size = offset + size as usize;
@@ -125,16 +154,12 @@ impl Lowering<'_> {
         }
         let high = self.get(pointer)[1];
         let (is_global, is_local) = (self.is_in(Space::Global, high), self.is_in(Space::Local, high));
-        if matches!(self.old[value].op, Op::Atomic(_)) && self.accessed_type(value).bytes() == 8 {
+        if matches!(self.old[value].op, Op::Atomic(_)) && accessed_type(self.old, value).bytes() == 8 {
             return in_space(Space::Global)(self);
         }
         self.choose(is_global, in_space(Space::Global), |this| {
             this.choose(is_local, in_space(Space::Local), in_space(Space::Private))
         })
-    }
-
-    fn accessed_type(&self, access: Value) -> Type {
-        self.old[access].args.get(1).map_or(self.old.ty(access), |&data| self.old.ty(data))
     }
 
     pub(super) fn surface(&mut self, surface: Surface) -> Value {
@@ -148,11 +173,14 @@ impl Lowering<'_> {
         let (pieces, argument) = (self.get(pointer), root.and_then(|root| self.argument_index(root)));
         let is_struct = |index: usize| self.arguments[index].kind == ArgumentKind::Struct;
         let binding = argument.and_then(|index| self.interface.binding(Binding::Argument(index)));
-        let (start, offset) = match (space, binding, root.map(|root| self.old[root].op)) {
+        let (start, offset) = match (space, binding, root.map(|root| (root, self.old[root].op))) {
             (Space::Local, ..) => (self.surface(Surface::Local), pieces[0]),
+            (_, _, Some((array, Op::Alloca(size, _)))) if self.arrays.contains(array) => {
+                (self.input(Input::Array(array, size.div_ceil(4)), Type::Ptr(Space::Private)), pieces[2])
+            }
             (Space::Private, ..) => (self.surface(Surface::Scratch), pieces[0]),
             (_, Some(index), _) => (self.surface(Surface::Bound(index)), pieces[2]),
-            (_, _, Some(Op::Global(global))) => (self.symbol(global, false), pieces[2]),
+            (_, _, Some((_, Op::Global(global)))) => (self.symbol(global, false), pieces[2]),
             _ if argument.is_some_and(|index| is_struct(index.into())) => {
                 (self.input(Input::Field((FieldKind::Value, argument), 0), Type::Ptr(Space::Constant)), pieces[2])
             }
@@ -223,7 +251,7 @@ impl Lowering<'_> {
 
     /// An undefined value is stored as zero, like any other, so it cannot disturb its neighbours.
     fn access_at(&mut self, access: Value, place: Place) -> Result<Values> {
-        let (node, ty) = (&self.old[access], self.accessed_type(access));
+        let (node, ty) = (&self.old[access], accessed_type(self.old, access));
         match node.op {
             Op::Load(align) if ty.bytes() == 8 => {
                 let halves = [0, 4].map(|further| self.load(Type::I32, place, further, align.min(4)));

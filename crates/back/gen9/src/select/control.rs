@@ -1,11 +1,11 @@
 //! Blocks, loops and ifs, as labels and branches, with copies for their results and parameters.
 
-use cruller_gen9_isa::{DataType, Opcode, Operand};
+use cruller_gen9_isa::{Opcode, Operand};
 use cruller_ir::{self as ir, EntityRef, Exit, Op, Region, Target, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::operands::{data_type, part};
+use super::operands::data_type;
 use crate::machine::{Branch, BranchKind, Guard, Item, Label};
 
 /// A construct that is being selected.
@@ -93,7 +93,7 @@ impl Selector<'_> {
         self.pass(initial, &data.params);
         let (start, is_outermost) = (self.code.items.len(), self.constants.start_hoisting());
         if is_outermost {
-            self.messages.enter_loop(self.lowered, body);
+            self.fence_before_loop(body);
         }
         self.place_label(top);
         self.region(body, &data.params);
@@ -126,27 +126,5 @@ impl Selector<'_> {
         }
         self.place_label(middle);
         self.region(second, &control.results);
-    }
-
-    /// Reads a register at a byte that each channel chooses.
-    pub(super) fn read_indexed(&mut self, array: Operand, offset: Operand, channels: u8, ty: DataType) -> Operand {
-        use cruller_gen9_isa::{Region, Register};
-
-        use crate::machine::Link;
-        let Register::General(number) = array.register else { unreachable!("the array is in registers") };
-        self.properties(array).is_pinned = true;
-        let start = Operand::immediate(array.offset.into(), DataType::U16);
-        let (address, offset) = (Operand::new(Register::Address, DataType::U16), part(offset, 0, DataType::U16));
-        let choosers = self.channels_of(offset);
-        self.push_op(Opcode::Add, choosers, address, &[offset, start]).link = Link::PlaceOf(number);
-        let integer = [DataType::U8, DataType::U16, DataType::I32][ty.size() / 2];
-        let source = Operand::new(Register::Indirect(0, 0), integer).strided(if choosers == 1 {
-            0
-        } else {
-            Region::ADDRESS_PER_ROW
-        });
-        let result = self.fresh(channels, DataType::I32);
-        self.push_op(Opcode::Mov, channels, result, &[source]).link = Link::Reads(number);
-        part(result, 0, ty)
     }
 }

@@ -179,20 +179,6 @@ impl Selector<'_> {
         (dword, DataType::I32)
     }
 
-    pub(super) fn load_from_struct(&mut self, load: Value) -> Operand {
-        let Address { start, whole_offset, offset, constant } = Address::of(self.function, self.function[load].args[0]);
-        let (array, ty) = (self.place(start), data_type(self.function.ty(load)));
-        match offset.and(whole_offset) {
-            Some(offset) => {
-                let offset = self.bits(offset);
-                self.read_indexed(array, offset, self.channels(load), ty)
-            }
-            None => {
-                array.typed(ty).advanced((constant as usize).min(self.properties(array).size.saturating_sub(ty.size())))
-            }
-        }
-    }
-
     /// Flat atomics have eight lanes.
     pub(super) fn atomic(&mut self, value: Value, atomic: Atomic) -> Operand {
         let (node, width) = (&self.function[value], self.code.width);
@@ -223,15 +209,5 @@ impl Selector<'_> {
         }
         self.messages.note_write(surface);
         result
-    }
-
-    pub(super) fn shuffle(&mut self, value: Value) -> Operand {
-        let (node, width) = (&self.function[value], self.code.width);
-        let ((source, ty), lane) = (self.for_copy(node.args[0]), self.source(node.args[1], DataType::I32));
-        let (array, lane) = (self.compute(Opcode::Mov, width, ty, &[source]), self.in_register(lane));
-        let lane =
-            self.compute(Opcode::And, self.channels_of(lane), DataType::I32, &[lane, immediate(u32::from(width) - 1)]);
-        let offset = self.compute(Opcode::Shl, self.channels_of(lane), DataType::I32, &[lane, immediate(2)]);
-        part(self.read_indexed(array, offset, width, ty), 0, data_type(node.ty))
     }
 }

@@ -37,17 +37,6 @@ impl State {
     pub fn note_write(&mut self, surface: Surface) {
         self.has_written |= !matches!(surface, Surface::Local | Surface::Scratch);
     }
-
-    /// A write late in a loop comes before a barrier early in its next trip.
-    pub fn enter_loop(&mut self, lowered: &Lowered, body: Region) {
-        let function = &lowered.function;
-        function.walk(body, &mut |value| match function[value].op {
-            Op::Store(_) | Op::Atomic(_) => {
-                self.note_write(lowered.surface(Address::of(function, function[value].args[0]).start))
-            }
-            op => self.has_written |= op == Op::TexelStore,
-        });
-    }
 }
 
 impl Selector<'_> {
@@ -87,6 +76,25 @@ impl Selector<'_> {
         (self.messages.has_written, self.messages.texel) = (true, None);
     }
 
+    /// A write late in a loop comes before a barrier early in its next trip. If there is none, one fence serves all trips.
+    pub(super) fn fence_before_loop(&mut self, body: Region) {
+        let (function, mut has_barrier) = (self.function, false);
+        let had_written = std::mem::take(&mut self.messages.has_written);
+        function.walk(body, &mut |value| match function[value].op {
+            Op::Store(_) | Op::Atomic(_) => {
+                self.messages.note_write(self.lowered.surface(Address::of(function, function[value].args[0]).start));
+            }
+            Op::Barrier(_) => has_barrier = true,
+            op => self.messages.has_written |= op == Op::TexelStore,
+        });
+        // Only the kernel's own block and this loop are open, so the fence is sure to run.
+        if had_written && has_barrier && !self.messages.has_written && self.open.len() == 2 {
+            self.fence();
+        } else {
+            self.messages.has_written |= had_written;
+        }
+    }
+
     /// Local memory needs none, since its accesses stay in order.
     pub(super) fn fence(&mut self) {
         let flushes_images = self.messages.writes_images;
@@ -105,6 +113,8 @@ impl Selector<'_> {
     pub(super) fn barrier(&mut self, scope: Scope) {
         if self.messages.has_written {
             self.fence();
+            // A fence inside control flow may not run.
+            self.messages.has_written = self.open.len() > 1;
         }
         if scope == Scope::Subgroup {
             return;

@@ -1,6 +1,6 @@
 //! What the code and its container look like, and what is refused.
 
-use cruller_gen9::{Options, zebin};
+use cruller_gen9::{Options, compile, zebin};
 use cruller_gen9_isa::layout::{Binding, Kernel};
 use cruller_gen9_isa::zebin::{self, Segment};
 
@@ -52,6 +52,17 @@ fn a_uniform_loop_needs_no_mask() {
 }
 
 #[test]
+fn a_small_array_stays_in_registers() {
+    let source = "kernel void k(global float *out, global uchar *in) {
+        float bins[12] = {1};
+        for (int i = 0; i < in[I] % 9; i++) { bins[in[I + i] % 12] += bins[in[i] % 12]; bins[in[i + 1] % 12] -= 2; }
+        out[I] = bins[in[I] % 12] + bins[3];
+    }";
+    assert_eq!(kernel(source).scratch, 0);
+    agrees_with(source, &[Options::default()]);
+}
+
+#[test]
 fn every_image_and_buffer_has_its_own_index() {
     let module = build(
         "kernel void k(global int *a, read_only image2d_t b, constant int *c, local int *d, write_only image2d_t e) {
@@ -78,8 +89,11 @@ fn a_zebin_reads_back() {
             printf(\"done\");
         }",
     );
-    let (program, expected) =
-        (zebin::read(&zebin(&module).unwrap()).unwrap(), compiled(&module, &Options::default()).unwrap().kernel);
+    let kernels = module.kernels().map(|(id, _)| compile(&module, id, &Options::default()).unwrap());
+    let (program, expected) = (
+        zebin::read(&zebin(&module, kernels.collect()).unwrap()).unwrap(),
+        compiled(&module, &Options::default()).unwrap().kernel,
+    );
     let read = &program.kernels[1];
     assert!(read.code.starts_with(&expected.code));
     assert_eq!(

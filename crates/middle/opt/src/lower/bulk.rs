@@ -39,13 +39,14 @@ impl Rewriter for Bulk {
             }
         } else {
             let (label, zero, end) =
-                (out.add_label(), out.constant(Type::I64, 0), out.constant(Type::I64, size.into()));
-            let body = out.open_loop(&[Type::I64]);
-            let offset = out[body].params[0];
-            let is_done = out.compare(Op::SLe, end, offset);
+                (out.add_label(), out.constant(Type::I32, 0), out.constant(Type::I32, size.into()));
+            let body = out.open_loop(&[Type::I32]);
+            let done = out[body].params[0];
+            let is_done = out.compare(Op::ULe, end, done);
             out.exit_if(is_done, Exit::breaking(label, &[]));
+            let offset = out.emit(Op::ZExt, Type::I64, &[done]);
             move_unit(out, offset);
-            let next = out.with_constant(Op::IAdd, offset, bytes.into());
+            let next = out.with_constant(Op::IAdd, done, bytes.into());
             out.close(Exit::yielding(&[next]));
             out.add_loop(label, &[zero], body, &[]);
         }
