@@ -132,3 +132,14 @@ fn devices_and_completions_are_listed() {
     assert!(folder.cruller("devices", 0).0.starts_with("cpu "));
     assert!(folder.cruller("completions bash", 0).0.contains("--explain"));
 }
+
+#[test]
+fn gen9_code_is_one_kernel_and_a_zebin_is_all() {
+    let folder = Folder::new();
+    assert!(folder.cruller("compile k.cl --target gen9 -o k.krn", 2).1.contains("chosen with --kernel"));
+    let (_, listing) = folder.cruller("compile k.cl --target gen9 --kernel pick --explain -o k.krn", 0);
+    assert!(listing.starts_with("// kernel pick: SIMD16") && listing.contains("end of thread"), "{listing}");
+    folder.cruller("compile k.cl --target zebin -o k.zebin", 0);
+    let [raw, zebin] = ["k.krn", "k.zebin"].map(|name| fs::read(folder.0.path().join(name)).unwrap());
+    assert!(zebin.starts_with(b"\x7FELF") && zebin.windows(raw.len()).any(|window| window == raw));
+}

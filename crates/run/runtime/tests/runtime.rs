@@ -41,7 +41,7 @@ fn printf_formats_as_c_does_and_vectors_too() {
         printf("%5d|%-4s|%#x|%c|%.2f|%e|%%|%v2hhu|%4.1v3hlf|%lu\n", -n, "ab", 255, 'z', 0.125f * n, 1234.5,
                (uchar2)(1, 200), (float3)(1, 2, 3), -1L);
     }"#;
-    for id in ["cpu", "reference"] {
+    for id in ["cpu", "reference", "gen9-sim"] {
         let output = Output::default();
         run(&queue(id, &output), source, &[Argument::value(3)], 1).unwrap();
         let expected = "   -3|ab  |0xff|z|0.38|1.234500e+03|%|1,200| 1.0, 2.0, 3.0|18446744073709551615\n";
@@ -54,7 +54,7 @@ fn a_programs_variables_are_shared_by_its_devices() {
     let source = "global int total = 5; kernel void k(global int *out) { *out = ++total; }";
     let kernel = Program::build(source, "-cl-std=CL2.0").unwrap().kernel("k").unwrap();
     let (buffer, mut result) = (Buffer::new(4).unwrap(), [0]);
-    for (id, expected) in [("cpu", 6), ("reference", 7), ("cpu", 8)] {
+    for (id, expected) in [("cpu", 6), ("reference", 7), ("gen9-sim", 8), ("cpu", 9)] {
         let queue = queue(id, &Output::default());
         queue.launch(&kernel, &[(&buffer).into()], NdRange::new(&[1])).unwrap();
         queue.read(&buffer, 0, &mut result).unwrap();
