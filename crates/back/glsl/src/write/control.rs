@@ -38,7 +38,7 @@ impl<'a> Body<'_, 'a> {
         self.moves(self.exit_moves(region, owner));
         match (exit.target, self.innermost_loop) {
             (Target::Break(label), Some(Enclosing { node, skipped: Some((block, after)), .. })) if label == block => {
-                self.scoped(|body| {
+                self.repeatable(|body| {
                     body.statements(after);
                     body.exit(function.regions_of(node)[0], Some(node));
                 });

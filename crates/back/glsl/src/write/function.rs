@@ -18,10 +18,10 @@ pub(super) struct Body<'w, 'a> {
     pub function: &'a Function,
     pub plan: &'w Plan<'a>,
     pub variables: &'w Variables,
-    /// For the leader of each variable: its name, while it is in scope.
-    names: SecondaryMap<Value, String>,
-    /// The variables in scope, oldest first.
-    declared: Vec<Value>,
+    /// The names in scope, oldest first, each with the leader of the variable that it stands for.
+    declared: Vec<(String, Option<Value>)>,
+    /// For the leader of each variable that has a name: its place in `declared`.
+    names: SecondaryMap<Value, Option<u32>>,
     ceiling: Precision,
     pub innermost_loop: Option<Enclosing<'a>>,
 }
@@ -104,19 +104,33 @@ impl<'a> Body<'_, 'a> {
         self.release_to(outer);
     }
 
+    /// Writes something that will be written again, perhaps in the same scope, where it then needs other names.
+    pub fn repeatable(&mut self, contents: impl FnOnce(&mut Self)) {
+        let outer = self.declared.len();
+        contents(self);
+        self.forget_since(outer);
+    }
+
+    fn forget_since(&mut self, count: usize) {
+        self.declared[count..]
+            .iter_mut()
+            .filter_map(|entry| entry.1.take())
+            .for_each(|leader| self.names[leader] = None);
+    }
+
     fn release_to(&mut self, count: usize) {
-        for leader in self.declared.drain(count..).rev() {
-            self.writer.scope.release(&std::mem::take(&mut self.names[leader]));
-        }
+        self.forget_since(count);
+        self.declared.drain(count..).rev().for_each(|(name, _)| self.writer.scope.release(&name));
     }
 
     pub fn is_declared(&self, value: Value) -> bool {
-        !self.names[self.variables.leader(value)].is_empty()
+        self.names[self.variables.leader(value)].is_some()
     }
 
     /// Writes the name of the variable that holds a value.
     pub fn variable(&mut self, value: Value) {
-        self.writer.out.push_str(&self.names[self.variables.leader(value)]);
+        let place = self.names[self.variables.leader(value)].expect("a variable is declared before its uses");
+        self.writer.out.push_str(&self.declared[place as usize].0);
     }
 
     /// Names the variable for a value, and writes its declaration up to any initialiser.
@@ -129,8 +143,8 @@ impl<'a> Body<'_, 'a> {
         let (leader, wish) = (self.variables.leader(value), &self.module.names[self.variables.of(value).name]);
         let name = self.writer.scope.take(wish, stem);
         self.declare_as(value, &name);
-        self.names[leader] = name;
-        self.declared.push(leader);
+        self.names[leader] = Some(self.declared.len() as u32);
+        self.declared.push((name, Some(leader)));
     }
 
     /// Declares a variable that is like the one for a value.
@@ -144,9 +158,8 @@ impl<'a> Body<'_, 'a> {
 
     /// Takes a name that lasts as long as the current scope, for a variable that holds no value of the function.
     pub fn extra_name(&mut self, wish: &str) -> String {
-        let (name, key) = (self.writer.scope.take(wish, wish), self.function.nodes.len() + self.declared.len());
-        self.declared.push(Value::from_u32(key as u32));
-        self.names[Value::from_u32(key as u32)] = name.clone();
+        let name = self.writer.scope.take(wish, wish);
+        self.declared.push((name.clone(), None));
         name
     }
 }
