@@ -17,18 +17,18 @@ mod layout;
 mod lower;
 mod orient;
 mod plan;
+mod prepare;
 mod report;
 mod routine;
-mod rows;
 mod segment;
 mod split;
 mod steady;
 mod stride;
+mod unroll;
 mod variance;
 mod widen;
 
 use cruller_ir::{FunctionId, Global, Module};
-use cruller_opt::runner;
 
 pub use block::Block;
 pub use launch::{GroupUse, Input, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling};
@@ -37,8 +37,8 @@ pub use plan::Plan;
 pub use report::{Remark, Report};
 pub use variance::{Axes, Variance};
 
-use fields::Fields;
-use plan::Planner;
+use plan::Estimates;
+use prepare::Source;
 use segment::Segment;
 
 /// How far outside either scratch memory the code may read, and write back what it read.
@@ -81,60 +81,36 @@ pub fn vectorize(
     plan: Option<&Plan>,
     addresses: &dyn Fn(&Global) -> u64,
 ) -> Vectorized {
-    let (mut lowered, mut shape) = (lower::lower(module, kernel, shape, addresses), *shape);
-    let leading_axis = if shape.is_brief { 0 } else { orient::best_axis(&lowered.0, &shape) };
-    if leading_axis != 0 {
-        shape.lead_with(leading_axis);
-        lowered = lower::lower(module, kernel, &shape, addresses);
-    }
-    let shape = &shape;
-    if !shape.is_brief && rows::unroll_row_walks(module, kernel, &lowered.0, shape.width) {
-        lowered = lower::lower(module, kernel, shape, addresses);
-    }
-    let (mut routine, mut callees, mut scratch) = lowered;
-    for routine in callees.values_mut().flatten().map(|callee| &mut **callee).chain([&mut routine]) {
-        fields::merge_narrow_fields(&mut routine.function);
-    }
-    let (labels, has_barriers) = split::split(&mut routine, shape.width, &mut scratch);
-    runner::print("split", module, &routine.function);
-
-    let (variance, fields) = (routine.variance(|_| Axes::empty()), Fields::new(&routine.function, shape.width));
-    let (extents, width) = (shape.extents(), u64::from(shape.width));
-    let frame_bytes = (scratch.private * width).next_multiple_of(64);
-    let planner =
-        Planner::new(&routine, &variance, &fields, shape, extents, if has_barriers { 0 } else { frame_bytes });
-    let estimates = planner.estimate(&labels);
+    let files = module.files.clone();
+    let mut source = Source { module, kernel, addresses };
+    let (mut prepared, leading_axis) = source.prepare(*shape);
+    let is_simple = !prepared.has_barriers && !shape.is_brief;
+    let short_loops = if is_simple { source.short_loops() } else { Vec::new() };
+    let estimates = Estimates::new(&prepared, !short_loops.is_empty());
     let plan = plan.cloned().unwrap_or_else(|| estimates.best());
-    let segments =
-        labels.iter().zip(&plan.blocks).map(|(&label, &block)| Segment::new(&routine, &variance, label, block));
-    let segments: Vec<Segment> = segments.collect();
+    // Scalar code has no use for interleaved memory.
+    let width = if is_simple && plan.blocks == [Block::SCALAR] { 1 } else { shape.width };
+    if plan.unrolls || width != shape.width {
+        prepared = source.prepare_again(prepared.shape, width, if plan.unrolls { &short_loops } else { &[] });
+    }
 
-    let mut program = widen::Program {
-        shape,
-        callees: &callees,
-        frame_bytes,
-        streamed: if plan.streams { planner.write_only() } else { Default::default() },
-        module: Module { files: module.files.clone(), ..Module::default() },
-        report: Report::new(&routine.function, &segments),
-        instances: Default::default(),
-    };
-    let entry =
-        widen::widen_kernel(&mut program, &routine, &variance, &fields, &segments, has_barriers.then_some(extents));
-
-    let frames = match has_barriers {
-        true => extents[0].div_ceil(width) * extents[1] * extents[2],
-        false => segments.iter().map(|segment| segment.block.vectors() as u64).sum(),
+    let segment = |(&label, &block)| Segment::new(&prepared.routine, &prepared.variance, label, block);
+    let segments: Vec<Segment> = prepared.segments.iter().zip(&plan.blocks).map(segment).collect();
+    let (module, entry, report) = widen::widen_kernel(&prepared, &segments, plan.streams, files);
+    let frames = match (prepared.has_barriers, prepared.shape.extents()) {
+        (true, [x, y, z]) => x.div_ceil(width.into()) * y * z,
+        (false, _) => segments.iter().map(|segment| segment.block.vectors() as u64).sum(),
     };
     let interface = Interface {
-        inputs: routine.facts.inputs().collect(),
-        shared_bytes: scratch.shared,
-        private_bytes: frames * frame_bytes,
+        inputs: prepared.routine.facts.inputs().collect(),
+        shared_bytes: prepared.scratch.shared,
+        private_bytes: frames * prepared.frame_bytes(),
         leading_axis,
         grain: [0, 1, 2].map(|axis| segments.iter().map(|segment| segment.block.extent(axis)).max().unwrap_or(1)),
         cycles: estimates.cycles(&plan),
         neighbours: estimates.neighbours(&plan),
         plan,
-        report: program.report,
+        report,
     };
-    Vectorized { module: program.module, entry, interface }
+    Vectorized { module, entry, interface }
 }

@@ -42,16 +42,16 @@ pub(crate) use items::widen_kernel;
 type Vectors = SmallVec<[Value; 16]>;
 
 /// What the functions of one kernel share.
-pub(crate) struct Program<'a> {
-    pub shape: &'a Shape,
-    pub callees: &'a Callees,
+struct Program<'a> {
+    shape: &'a Shape,
+    callees: &'a Callees,
     /// The private memory of one vector.
-    pub frame_bytes: u64,
+    frame_bytes: u64,
     /// The kernel's parameters for the buffers that are written past the caches.
-    pub streamed: Values,
-    pub module: Module,
-    pub report: Report,
-    pub instances: call::Instances,
+    streamed: Values,
+    module: Module,
+    report: Report,
+    instances: call::Instances,
 }
 
 /// How the block holds a value of the source.

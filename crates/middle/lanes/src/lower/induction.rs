@@ -44,7 +44,7 @@ impl Lowering<'_, '_> {
     fn steps(&self, region: Region, index: usize) -> Option<Values> {
         let body = &self.source[region];
         let param = body.params[index];
-        if body.exit.target != Target::Yield || self.variance.is_uniform(param) {
+        if self.program.shape.width == 1 || body.exit.target != Target::Yield || self.variance.is_uniform(param) {
             return None;
         }
         let (mut value, mut steps) = (body.exit.values[index], Values::new());

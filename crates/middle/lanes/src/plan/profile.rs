@@ -1,8 +1,9 @@
 //! Sums up what a segment does, loop by loop, in terms that hold for every block.
 
-use cruller_ir::{EntityRef, Label, Op, Region, Space, Target, Value};
+use cruller_ir::{Atomic, EntityRef, Label, Op, Region, Space, Target, Value};
 
-use super::{Planner, costs, may_wait};
+use super::costs;
+use super::model::Model;
 use crate::routine::Access;
 use crate::steady::SteadyExit;
 use crate::stride::along_loop;
@@ -57,10 +58,10 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    pub fn of(planner: &Planner, segment: Label) -> Self {
-        let function = &planner.routine.function;
+    pub fn of(model: &Model, segment: Label) -> Self {
+        let function = &model.routine.function;
         let mut profiler = Profiler {
-            planner,
+            model,
             profile: Self { stretches: Vec::new(), may_wait: false },
             timings: vec![Timing::default(); function.nodes.len()],
             count: 0,
@@ -103,7 +104,7 @@ struct Odds {
 }
 
 struct Profiler<'a> {
-    planner: &'a Planner<'a>,
+    model: &'a Model<'a>,
     profile: Profile,
     timings: Vec<Timing>,
     count: u32,
@@ -111,7 +112,7 @@ struct Profiler<'a> {
 
 impl Profiler<'_> {
     fn visit_stretch(&mut self, region: Region, stretch: Stretch, is_loop: bool) {
-        let body = &self.planner.routine.function[region];
+        let body = &self.model.routine.function[region];
         self.count += 1;
         let odds = Odds { vector: 1.0, scalar: 1.0, divergence: stretch.divergence };
         let mut open =
@@ -120,7 +121,7 @@ impl Profiler<'_> {
         open.stretch.scalar_cycles = 2.0 * costs::SCALAR;
         for &param in &body.params {
             // A counter does not wait for what the loop computes.
-            let is_counter = self.planner.variance.is_uniform(param) && self.is_regular(param);
+            let is_counter = self.model.variance.is_uniform(param) && self.is_regular(param);
             self.define(&mut open, param, 0.0, (!is_counter).then_some(0.0));
         }
         self.visit(&mut open, region, odds);
@@ -158,7 +159,7 @@ impl Profiler<'_> {
     }
 
     fn visit(&mut self, open: &mut Open, region: Region, odds: Odds) {
-        let function = &self.planner.routine.function;
+        let function = &self.model.routine.function;
         for &value in &function[region].nodes {
             let (ready, after_params) = self.read(open, &function[value].args);
             match function[value].op.label() {
@@ -183,10 +184,10 @@ impl Profiler<'_> {
     }
 
     fn visit_construct(&mut self, open: &mut Open, value: Value, label: Label, mut odds: Odds) {
-        let (function, variance) = (&self.planner.routine.function, self.planner.variance);
+        let (function, variance) = (&self.model.routine.function, self.model.variance);
         let regions = &function[label].regions;
         let is_steady = matches!(function[value].op, Op::Loop(_))
-            && SteadyExit::of(function, &self.planner.strides[0], label).is_some();
+            && SteadyExit::of(function, &self.model.strides[0], label).is_some();
         let axes = if is_steady { Axes::empty() } else { variance.divergence(label) };
         if !axes.is_empty() {
             // The mask, and the results that wait for the other items.
@@ -211,7 +212,7 @@ impl Profiler<'_> {
         let is_cold =
             |region: &Region| function[*region].nodes.iter().any(|&node| matches!(function[node].op, Op::Call(_)));
         if regions.len() > 1 {
-            let is_regular = self.planner.strides[0].of(function[value].args[0]).is_some() || self.is_loop_exit(label);
+            let is_regular = self.model.strides[0].of(function[value].args[0]).is_some() || self.is_loop_exit(label);
             open.stretch.scalar_cycles +=
                 odds.scalar * if axes.is_empty() || is_regular { costs::SCALAR } else { costs::BRANCH };
             odds.scalar /= regions.len() as f32;
@@ -225,26 +226,26 @@ impl Profiler<'_> {
     }
 
     fn is_loop_exit(&self, branch: Label) -> bool {
-        !self.planner.variance.escapes(branch).is_empty()
+        !self.model.variance.escapes(branch).is_empty()
     }
 
     /// Whether a value is worked out from scalars, and needs no vector.
     fn is_regular(&self, value: Value) -> bool {
-        let ty = self.planner.routine.function.ty(value);
-        !ty.is_float() && !ty.is_bool() && self.planner.strides[0].of(value).is_some()
+        let ty = self.model.routine.function.ty(value);
+        !ty.is_float() && !ty.is_bool() && self.model.strides[0].of(value).is_some()
     }
 
     /// Gives its latency.
     fn visit_node(&mut self, open: &mut Open, value: Value, odds: Odds) -> f32 {
-        let (planner, function) = (self.planner, &self.planner.routine.function);
-        let (node, axes, width) = (&function[value], planner.variance.of(value), planner.shape.width as f32);
+        let (model, function) = (self.model, &self.model.routine.function);
+        let (node, axes, width) = (&function[value], model.variance.of(value), model.shape.width as f32);
         let ty =
             node.args.first().map_or(node.ty, |&first| if node.ty.is_bool() { function.ty(first) } else { node.ty });
         let (mut busy, mut latency) = costs::of(node.op, ty);
         let mut scalar = if let Op::Call(_) = node.op { busy } else { busy.clamp(costs::SCALAR, 8.0) };
         if let Some(access) = Access::of(function, value) {
-            let [across, down] = [0, 1].map(|axis| planner.strides[axis].of_access(&access));
-            let (size, fields) = (i64::from(access.ty.bytes()), planner.fields.of(value).len() as f32);
+            let [across, down] = [0, 1].map(|axis| model.strides[axis].of_access(&access));
+            let (size, fields) = (i64::from(access.ty.bytes()), model.fields.of(value).len() as f32);
             let lane = if access.stored.is_some() { costs::SCATTERED_LANE } else { costs::GATHERED_LANE };
             let irregular = width * if fields >= 3.0 { 3.0 / fields + 0.3 } else { lane };
             // Fields one element apart are rows, unless they overlap.
@@ -267,13 +268,13 @@ impl Profiler<'_> {
                 (busy, scalar) = (busy.max(far * width), scalar.max(far));
             }
         } else if let Op::Atomic(_) = node.op {
-            let is_combined = planner.variance.is_uniform(node.args[0]);
+            let is_combined = model.variance.is_uniform(node.args[0]);
             (busy, scalar) = if is_combined { (20.0, 10.0) } else { (costs::ATOMIC_LANE * width, costs::ATOMIC_LANE) };
             self.profile.may_wait |= open.is_loop && may_wait(node.op);
         }
         let is_scalar = !axes.contains(Axes::X) || self.is_regular(value) && node.op.is_pure();
         let sharing = if is_scalar { axes - Axes::X } else { axes };
-        let sharing = if node.op.is_pure() && self.is_regular(value) && planner.strides[1].of(value).is_some() {
+        let sharing = if node.op.is_pure() && self.is_regular(value) && model.strides[1].of(value).is_some() {
             Axes::empty()
         } else {
             sharing
@@ -285,14 +286,14 @@ impl Profiler<'_> {
     }
 
     fn count_registers(&self, open: &mut Open) {
-        let (function, variance) = (&self.planner.routine.function, self.planner.variance);
+        let (function, variance) = (&self.model.routine.function, self.model.variance);
         let mut changes = vec![Amount::default(); open.position as usize + 2];
         for &(value, start, end) in &open.lifetimes {
             let (ty, axes) = (function.ty(value), variance.of(value));
             // What is the same along a row is broadcast when it is needed, and masks may have registers of their own.
             if axes.contains(Axes::X)
                 && !self.is_regular(value)
-                && !(ty.is_bool() && self.planner.shape.has_cheap_masks())
+                && !(ty.is_bool() && self.model.shape.has_cheap_masks())
             {
                 let registers = if ty.bytes() == 8 { 2.0 } else { 1.0 };
                 changes[start as usize].add(axes, registers);
@@ -310,4 +311,9 @@ impl Profiler<'_> {
         let Amount { shares } = &mut open.stretch.live;
         *shares = std::array::from_fn(|index| shares[index] + peak.shares[index]);
     }
+}
+
+/// Whether an op can be how an item waits for another, which it would do for ever if they shared a vector.
+fn may_wait(op: Op) -> bool {
+    matches!(op, Op::Atomic(Atomic::CompareExchange | Atomic::Exchange))
 }

@@ -13,10 +13,10 @@ use crate::fields::Fields;
 use crate::routine::{Fact, Routine};
 use crate::{Axes, Block};
 
-pub(crate) type Instances = FxHashMap<Signature, FunctionId>;
+pub(super) type Instances = FxHashMap<Signature, FunctionId>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Signature {
+pub(super) struct Signature {
     callee: FunctionId,
     lanes: u32,
     is_masked: bool,

@@ -10,16 +10,17 @@
 //! }
 //! ```
 
-use cruller_ir::{Exit, Function, FunctionId, Op, Scalar, Type, Value};
+use cruller_ir::{Exit, Function, FunctionId, Module, Op, Scalar, Scope, Type, Value, Values};
 use cruller_opt::remove_dead_code;
 
+use super::call::Instances;
 use super::form::Form;
 use super::mask::Flow;
 use super::{Program, Widener, machine_type};
-use crate::fields::Fields;
-use crate::routine::{Fact, Routine};
+use crate::prepare::Prepared;
+use crate::routine::Fact;
 use crate::segment::{Limit, Segment};
-use crate::{Block, Tiling, Variance};
+use crate::{Block, Report, Tiling};
 
 /// What the spine knows for the loops of its segments.
 #[derive(Clone, Copy)]
@@ -31,22 +32,30 @@ pub(super) struct Loops {
     resident: Option<[u64; 3]>,
 }
 
-/// Adds the entry to the program's module. `resident` has the extents of a group that has barriers.
+/// Gives a module with these source files, its entry, and what became of the kernel.
 pub(crate) fn widen_kernel(
-    program: &mut Program,
-    routine: &Routine,
-    variance: &Variance,
-    fields: &Fields,
+    kernel: &Prepared,
     segments: &[Segment],
-    resident: Option<[u64; 3]>,
-) -> FunctionId {
-    let entry = Function::declare(routine.function.name.clone(), &[Type::I64; 4], Type::Void);
-    let mut widener = Widener::new(program, routine, variance, fields, entry);
+    streams: bool,
+    files: Vec<String>,
+) -> (Module, FunctionId, Report) {
+    let mut program = Program {
+        shape: &kernel.shape,
+        callees: &kernel.callees,
+        frame_bytes: kernel.frame_bytes(),
+        streamed: if streams { kernel.write_only() } else { Values::new() },
+        module: Module { files, ..Module::default() },
+        report: Report::new(&kernel.routine.function, segments),
+        instances: Instances::default(),
+    };
+    let entry = Function::declare(kernel.routine.function.name.clone(), &[Type::I64; 4], Type::Void);
+    let mut widener = Widener::new(&mut program, &kernel.routine, &kernel.variance, &kernel.fields, entry);
     widener.segments = segments;
-    widener.widen_entry(resident);
+    widener.widen_entry(kernel.has_barriers.then(|| kernel.shape.extents()));
     let mut entry = widener.b.finish(Exit::returning(&[]));
     remove_dead_code(&mut entry);
-    program.module.functions.push(entry)
+    let entry = program.module.functions.push(entry);
+    (program.module, entry, program.report)
 }
 
 impl Widener<'_, '_> {
@@ -82,7 +91,7 @@ impl Widener<'_, '_> {
             }
         }
         if !self.program.streamed.is_empty() {
-            self.b.emit(Op::Fence(cruller_ir::Scope::Device), Type::Void, &[]);
+            self.b.emit(Op::Fence(Scope::Device), Type::Void, &[]);
         }
     }
 

@@ -5,6 +5,7 @@ mod interpreted;
 mod shape;
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -38,8 +39,10 @@ fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     let variant = Variants::get(launch.kernel, &part.specialization)?;
     let mut tuner = variant.tuner.lock();
     let champion = tuner.champion.clone();
+    let bind =
+        |code: &Arc<Code>| Bound { inputs: Inputs::new(launch, geometry, part, &code.interface), code: code.clone() };
+    let bound = bind(&champion);
     let mut job = Job {
-        inputs: Inputs::new(launch, geometry, part, &champion.interface),
         grid: part.grid(champion.interface.leading_axis, champion.interface.grain),
         lacks_memory: AtomicBool::new(false),
     };
@@ -63,9 +66,9 @@ fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     if let Some(rival) = &rival {
         let grain = [0, 1, 2].map(|axis| champion.interface.grain[axis].max(rival.interface.grain[axis]));
         job.grid = part.grid(champion.interface.leading_axis, grain);
-        pairs = job.race(&champion, rival);
+        pairs = job.race(&bound, &bind(rival));
     } else {
-        Pool::global().run(job.grid.cells(), grain.max(1), |_, cells| job.run(&champion, cells));
+        Pool::global().run(job.grid.cells(), grain.max(1), |_, cells| job.run(&bound, cells));
     }
     match start.map(|start| start.elapsed()) {
         Some(time) if geometry.is_brief => launch.kernel.cpu_variants().count_brief_run(time, champion.compile_time),
@@ -75,26 +78,31 @@ fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     if job.lacks_memory.into_inner() { Err(Error::OutOfMemory) } else { Ok(()) }
 }
 
-struct Job {
+/// Code, with its inputs for this launch.
+struct Bound {
+    code: Arc<Code>,
     inputs: Inputs,
+}
+
+struct Job {
     grid: Grid,
     lacks_memory: AtomicBool,
 }
 
 impl Job {
     #[inline]
-    fn run(&self, code: &Code, cells: Range<usize>) {
-        // SAFETY: every plan of a variant has its shape and takes the same inputs, and the grid suits those in the
-        // job. What the kernel does with its buffers is the application's to vouch for.
-        if unsafe { code.run(&self.inputs.words, self.inputs.shared_bytes, &self.grid, cells) }.is_err() {
+    fn run(&self, Bound { code, inputs }: &Bound, cells: Range<usize>) {
+        // SAFETY: every plan of a variant has its shape, and the grid suits those in the job.
+        // What the kernel does with its buffers is the application's to vouch for.
+        if unsafe { code.run(&inputs.words, inputs.shared_bytes, &self.grid, cells) }.is_err() {
             self.lacks_memory.store(true, Relaxed);
         }
     }
 
     /// Runs the job in pairs of slices, one for each plan, which take turns to go first.
-    fn race(&self, champion: &Code, rival: &Code) -> Vec<Pair> {
+    fn race(&self, champion: &Bound, rival: &Bound) -> Vec<Pair> {
         let (slice, pairs) = (self.grid.cells().div_ceil(SLICES), Mutex::new(Vec::new()));
-        let timed = |code: &Code, first: usize| {
+        let timed = |code: &Bound, first: usize| {
             let start = Instant::now();
             self.run(code, first..first + slice);
             start.elapsed()

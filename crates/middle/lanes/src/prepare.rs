@@ -1,0 +1,104 @@
+//! Takes a kernel through every step that comes before its blocks are chosen.
+
+use cruller_ir::{FunctionId, Global, Label, Module, Value, Values};
+use cruller_opt::runner;
+
+use crate::fields::{Fields, merge_narrow_fields};
+use crate::lower::lower;
+use crate::routine::{Access, Callees, Fact, Routine, Scratch};
+use crate::{Axes, Input, Shape, Variance, orient, split, unroll};
+
+/// A kernel cut into segments, with what is known of it.
+pub(crate) struct Prepared {
+    pub shape: Shape,
+    pub routine: Routine,
+    pub callees: Callees,
+    pub scratch: Scratch,
+    pub segments: Vec<Label>,
+    pub has_barriers: bool,
+    pub variance: Variance,
+    pub fields: Fields,
+}
+
+/// The kernel to prepare. `addresses` says where each global outside local memory is.
+pub(crate) struct Source<'a> {
+    pub module: &'a mut Module,
+    pub kernel: FunctionId,
+    pub addresses: &'a dyn Fn(&Global) -> u64,
+}
+
+impl Source<'_> {
+    /// Also gives the axis that has traded places with the first. Lowering shows what the kernel needs, and it is
+    /// lowered again when that changes it.
+    pub fn prepare(&mut self, mut shape: Shape) -> (Prepared, usize) {
+        let mut lowered = self.lower(&shape);
+        if shape.is_brief {
+            return (self.finish(lowered, shape), 0);
+        }
+        let leading_axis = orient::best_axis(&lowered.0, &shape);
+        if leading_axis != 0 {
+            shape.lead_with(leading_axis);
+            lowered = self.lower(&shape);
+        }
+        let walks = unroll::row_walks(&self.module[self.kernel], &lowered.0, shape.width);
+        if unroll::unroll(self.module, self.kernel, &walks, shape.width) {
+            lowered = self.lower(&shape);
+        }
+        (self.finish(lowered, shape), leading_axis)
+    }
+
+    pub fn short_loops(&self) -> Vec<Label> {
+        unroll::short_loops(&self.module[self.kernel])
+    }
+
+    /// Prepares a kernel without barriers again, for vectors of `width` lanes, with these loops unrolled.
+    pub fn prepare_again(&mut self, shape: Shape, width: u32, loops: &[Label]) -> Prepared {
+        unroll::unroll(self.module, self.kernel, loops, unroll::SHORT_LOOP_TRIPS);
+        let shape = Shape { width, ..shape };
+        self.finish(self.lower(&shape), shape)
+    }
+
+    fn lower(&self, shape: &Shape) -> (Routine, Callees, Scratch) {
+        lower(self.module, self.kernel, shape, self.addresses)
+    }
+
+    fn finish(&self, (mut routine, mut callees, mut scratch): (Routine, Callees, Scratch), shape: Shape) -> Prepared {
+        for routine in callees.values_mut().flatten().map(|callee| &mut **callee).chain([&mut routine]) {
+            merge_narrow_fields(&mut routine.function);
+        }
+        let (segments, has_barriers) = split::split(&mut routine, shape.width, &mut scratch);
+        runner::print("split", self.module, &routine.function);
+        let (variance, fields) = (routine.variance(|_| Axes::empty()), Fields::new(&routine.function, shape.width));
+        Prepared { shape, routine, callees, scratch, segments, has_barriers, variance, fields }
+    }
+}
+
+impl Prepared {
+    /// The private memory of one vector.
+    pub fn frame_bytes(&self) -> u64 {
+        (self.scratch.private * u64::from(self.shape.width)).next_multiple_of(64)
+    }
+
+    /// The parameters for the large buffers that the kernel writes and never reads.
+    pub fn write_only(&self) -> Values {
+        let function = &self.routine.function;
+        let is_large = |fact| match fact {
+            Fact::Input(Input::Argument { index, .. }) => {
+                self.shape.streamed.checked_shr(index).is_some_and(|bits| bits & 1 == 1)
+            }
+            _ => false,
+        };
+        let is_only_written = |&buffer: &Value| {
+            let accesses = function.nodes.keys().filter_map(|value| Access::of(function, value));
+            let mut own = accesses.filter(|access| access.root == buffer).peekable();
+            own.peek().is_some() && own.all(|access| access.stored.is_some())
+        };
+        self.routine
+            .facts
+            .iter()
+            .filter(|&(fact, _)| is_large(fact))
+            .map(|(_, param)| param)
+            .filter(is_only_written)
+            .collect()
+    }
+}
