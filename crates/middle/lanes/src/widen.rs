@@ -217,6 +217,9 @@ impl<'a, 'p> Widener<'a, 'p> {
 
     /// Applies a node's op to the vectors of its operands.
     fn compute_vectors(&mut self, value: Value) -> Vectors {
+        if let Some(quotients) = self.divide_by_uniform(value) {
+            return quotients;
+        }
         let node = &self.source[value];
         let mut operands: SmallVec<[Vectors; 3]> = SmallVec::new();
         for (index, &arg) in node.args.iter().enumerate() {

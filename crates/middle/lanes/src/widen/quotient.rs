@@ -1,16 +1,44 @@
-//! Guesses that a run of indices has one quotient by a constant, as those in one row of an array do.
-//!
-//! The simplifier has turned the division into a multiplication and shifts. Together they never decrease as the
-//! dividend grows, so if they give the same at both ends of a run, they give that throughout.
+//! Divisions, which no vector unit has for integers.
 
-use cruller_ir::{Function, Op, Value, Values};
+use cruller_ir::{Function, Op, Type, Value, Values};
 use cruller_opt::Simplifier;
 
-use super::Widener;
 use super::form::Form;
 use super::infer::{Offsets, Run};
+use super::{Vectors, Widener};
 
 impl Widener<'_, '_> {
+    /// Divides words by a uniform value with its reciprocal, which leaves the loops that the divisor is outside.
+    ///
+    /// The reciprocal is made a little too large, so that an exact quotient is not rounded down. An inexact one is at
+    /// least 2^-32 of itself from the next integer.
+    pub(super) fn divide_by_uniform(&mut self, value: Value) -> Option<Vectors> {
+        let node = &self.source[value];
+        let (to_float, to_int) = match (node.op, node.ty) {
+            (Op::SDiv, Type::I32) => (Op::SToF, Op::FToS),
+            (Op::UDiv, Type::I32) => (Op::UToF, Op::FToU),
+            _ => return None,
+        };
+        let (divisor, dividends) = (self.as_scalar(node.args[1])?, self.vectors(node.args[0]));
+        let outer = std::mem::take(&mut self.b.flags);
+        let (divisor, one) =
+            (self.b.emit(to_float, Type::F64, &[divisor]), self.b.float(Type::F64, 1.0 + 4.0 * f64::EPSILON));
+        let reciprocal = self.b.binary(Op::FDiv, one, divisor);
+        let (reciprocal, wide, ty) = (self.splat(reciprocal), self.vector_type(Type::F64), self.vector_type(Type::I32));
+        let divide = |dividend: Value| {
+            let dividend = self.b.emit(to_float, wide, &[dividend]);
+            let quotient = self.b.binary(Op::FMul, dividend, reciprocal);
+            self.b.emit(to_int, ty, &[quotient])
+        };
+        let quotients = dividends.into_iter().map(divide).collect();
+        self.b.flags = outer;
+        Some(quotients)
+    }
+
+    /// Guesses that a run of indices has one quotient by a constant, as those in one row of an array do.
+    ///
+    /// The simplifier has turned the division into a multiplication and shifts. Together they never decrease as the
+    /// dividend grows, so if they give the same at both ends of a run, they give that throughout.
     pub(super) fn guess_quotient(&mut self, value: Value) -> Option<Form> {
         let source = self.source;
         let (dividend, is_signed) = dividend(source, value)?;
