@@ -1,17 +1,10 @@
 //! Events: the progress of a command, and what happens when it gets there.
 
-use std::sync::{Arc, LazyLock};
-use std::time::Instant;
+use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::{Error, Result, backlog};
-
-/// Nanoseconds on the clock that profiling uses, which all devices share with the host.
-pub fn now() -> u64 {
-    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
-    ORIGIN.elapsed().as_nanos() as u64
-}
+use crate::{Error, Result, Times, backlog};
 
 /// How far a command has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,14 +15,6 @@ pub enum Stage {
     Running,
     /// It has succeeded or failed.
     Finished,
-}
-
-/// When a command was enqueued, started and ended, by [`now`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Times {
-    pub enqueued: u64,
-    pub started: u64,
-    pub ended: u64,
 }
 
 /// The state of one command, or of something that the application does itself.
@@ -72,7 +57,7 @@ impl Event {
     /// The times of a command that has succeeded on a queue with profiling.
     pub fn times(&self) -> Option<Times> {
         let state = self.state.lock();
-        state.times.filter(|_| state.stage == Stage::Finished && state.outcome.is_ok())
+        state.times.filter(|_| state.outcome.is_ok())
     }
 
     /// Blocks until the event has finished, and returns how.
@@ -95,18 +80,15 @@ impl Event {
 
     /// Finishes the event, and runs the commands that waited only for it. An error makes them fail instead.
     pub fn finish(&self, outcome: Result<()>) -> Result<()> {
-        self.advance(Stage::Finished, outcome)
+        self.advance(Stage::Finished, outcome, None)
     }
 
-    pub(crate) fn advance(&self, stage: Stage, outcome: Result<()>) -> Result<()> {
+    pub(crate) fn advance(&self, stage: Stage, outcome: Result<()>, times: Option<Times>) -> Result<()> {
         let mut state = self.state.lock();
         if state.stage == Stage::Finished {
             return Err(Error::AlreadyFinished);
         }
-        if let Some(times) = &mut state.times {
-            *(if stage == Stage::Running { &mut times.started } else { &mut times.ended }) = now();
-        }
-        (state.stage, state.outcome) = (stage, outcome);
+        (state.stage, state.outcome, state.times) = (stage, outcome, times);
         let due = state.take_due();
         drop(state);
         self.finished.notify_all();

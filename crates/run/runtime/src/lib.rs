@@ -20,6 +20,7 @@
 //! may run at the same time, and must not write what another uses.
 
 mod backlog;
+mod clock;
 mod command;
 mod context;
 mod cpu;
@@ -37,12 +38,13 @@ mod program;
 mod queue;
 mod reference;
 
+pub use clock::{Times, now};
 pub use command::Command;
 pub use context::{Context, Handler};
 pub use cpu::Hardware;
 pub use device::{Device, Limits};
 pub use error::{Error, Result};
-pub use event::{Event, Stage, Times, now};
+pub use event::{Event, Stage};
 pub use hooks::DropHooks;
 pub use kernel::Kernel;
 pub use launch::{Argument, Arguments, NdRange};

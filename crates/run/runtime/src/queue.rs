@@ -10,17 +10,17 @@ use std::thread;
 use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::Stage;
+use crate::clock::{Stopwatch, now};
 use crate::command::Placement;
-use crate::event::now;
 use crate::{Argument, Buffer, Command, Context, Device, Error, Event, Kernel, Layout, NdRange, Region, Result};
-use crate::{Stage, Times};
 
 /// How a queue behaves. The default runs commands in order, and does not time them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct QueueOptions {
     /// Commands wait only for the events that they name, and for barriers.
     pub out_of_order: bool,
-    /// Events record [`Times`].
+    /// Events record [`Times`](crate::Times).
     pub profiling: bool,
 }
 
@@ -75,10 +75,9 @@ impl Queue {
         if !waiting.lets_run(&command, after) {
             return Ok(self.defer(waiting, command, after));
         }
-        let started = waiting.options.profiling.then(now);
+        let stopwatch = waiting.options.profiling.then(|| Stopwatch::start(None));
         self.run_at_once(waiting, &command)?;
-        let times = started.map(|started| Times { enqueued: started, started, ended: now() });
-        Ok(Event::at(Stage::Finished, times))
+        Ok(Event::at(Stage::Finished, stopwatch.map(Stopwatch::stop)))
     }
 
     /// Like [`Queue::enqueue`], but makes an event only if the command has not finished on return.
@@ -144,8 +143,7 @@ impl Queue {
 
     #[cold]
     fn defer(&self, mut waiting: MutexGuard<Waiting>, command: Command, after: &[Arc<Event>]) -> Arc<Event> {
-        let times = waiting.options.profiling.then(|| Times { enqueued: now(), ..Times::default() });
-        let event = Event::at(Stage::Submitted, times);
+        let (event, enqueued) = (Event::pending(), waiting.options.profiling.then(now));
         let mut earlier = Vec::from_iter(waiting.barrier.clone());
         if command.waits_for_all(after) {
             earlier.extend(waiting.others.iter().cloned());
@@ -162,6 +160,7 @@ impl Queue {
             event: event.clone(),
             context: self.context.clone(),
             device: self.device,
+            enqueued,
             doomed: Mutex::new(false),
         });
         // A failure spreads along the events that the application named, but not down the queue.
@@ -194,6 +193,8 @@ struct Task {
     event: Arc<Event>,
     context: Arc<Context>,
     device: &'static Device,
+    /// Known only when profiling.
+    enqueued: Option<u64>,
     doomed: Mutex<bool>,
 }
 
@@ -210,15 +211,17 @@ impl Task {
     }
 
     fn run(self) {
-        let Task { command, event, context, device, doomed } = self;
-        let outcome = if doomed.into_inner() {
+        let Task { command, event, context, device, enqueued, doomed } = self;
+        let started = if doomed.into_inner() {
             Err(Error::DependencyFailed)
         } else {
-            let started = event.advance(Stage::Running, Ok(()));
-            started.and_then(|()| command.run(&context, device).inspect_err(|error| context.report(error)))
+            event.advance(Stage::Running, Ok(()), None)
         };
+        let stopwatch = enqueued.map(|enqueued| Stopwatch::start(Some(enqueued)));
+        let outcome = started.and_then(|()| command.run(&context, device).inspect_err(|error| context.report(error)));
+        let times = stopwatch.map(Stopwatch::stop);
         // Whoever sees the event finish may count on the command having let go of its memory.
         drop(command);
-        let _ = event.finish(outcome);
+        let _ = event.advance(Stage::Finished, outcome, times);
     }
 }

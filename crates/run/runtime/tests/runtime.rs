@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use cruller_runtime::{
-    ALIGNMENT, Argument, Buffer, Command, Context, Device, Error, Handler, NdRange, Pattern, Program, Queue,
-    QueueOptions,
+    ALIGNMENT, Argument, Buffer, ChannelOrder, ChannelType, Command, Context, Device, Error, Format, Handler, Image,
+    ImageKind, NdRange, Pattern, Program, Queue, QueueOptions,
 };
 
 #[derive(Clone, Default)]
@@ -104,4 +104,28 @@ fn a_new_buffer_is_zero_even_in_a_freed_ones_place() {
         queue.read(&Buffer::new(bytes.len()).unwrap(), 0, &mut bytes).unwrap();
         assert!(bytes.iter().all(|&byte| byte == 0));
     }
+}
+
+#[test]
+fn a_launch_starts_when_its_kernel_has_been_compiled() {
+    let queue = queue("cpu", &Output::default());
+    queue.set_options(QueueOptions { profiling: true, ..QueueOptions::default() });
+    let kernel = Program::build("kernel void k() {}", "").unwrap().kernel("k").unwrap();
+    let launch = Command::launch(&kernel, Default::default(), NdRange::new(&[1])).unwrap();
+    let times = queue.enqueue(launch, &[]).unwrap().times().unwrap();
+    assert!(times.enqueued < times.started && times.started <= times.ended);
+    assert_eq!(u128::from(times.started - times.enqueued), kernel.compile_time().as_nanos());
+}
+
+#[test]
+fn the_border_of_a_depth_image_is_zero() {
+    let source = "kernel void k(image2d_depth_t image, global float *out) {
+        *out = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, (int2)(5, 7));
+    }";
+    let format = Format { order: ChannelOrder::Depth, channel: ChannelType::Float };
+    let image = Image::over(&Buffer::from_slice(&[0.5_f32]).unwrap(), ImageKind::D2, format, [1; 3], [0; 2]).unwrap();
+    let (queue, buffer, mut result) = (queue("cpu", &Output::default()), Buffer::from_slice(&[9]).unwrap(), [9.0_f32]);
+    run(&queue, source, &[(&image).into(), (&buffer).into()], 1).unwrap();
+    queue.read(&buffer, 0, &mut result).unwrap();
+    assert_eq!(result, [0.0]);
 }

@@ -67,11 +67,11 @@ float __image_unit($ACCESS $IMAGE image) {
 }
 
 // A texel's channels in the order of memory, not yet multiplied by their unit. If `bordered`, those outside the image
-// are zero, but a depth there is 1.
+// are zero.
 $COLOUR __fetch_$COLOUR($ACCESS $IMAGE image, int3 at, bool bordered) {
     uint order = get_image_channel_order(image), type = get_image_channel_data_type(image);
     uint shift = __texel_shift(order, type);
-    uint4 words = (uint4)(order != $DEPTH ? 0 : type == $FLOAT ? as_uint(1.0f) : ~0u, 0, 0, 0);
+    uint4 words = 0;
     if (!bordered || __is_inside(image, at))
         words = __load_texel(__op(image.data, global void *, image), __texel_index(image, at, shift), shift);
     return __decode_$COLOUR(__unpack(words, __channel_shift(type)), order, type);

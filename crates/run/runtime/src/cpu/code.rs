@@ -10,7 +10,7 @@ use cruller_kernel::guarded;
 
 use super::scratch::with_scratch;
 use super::tiles::Grid;
-use crate::{Error, Kernel, Result};
+use crate::{Error, Kernel, Result, clock};
 
 pub struct Code {
     executable: Executable,
@@ -27,7 +27,9 @@ impl Code {
         })
         .map_err(|error| Error::Launch(error.to_string().into()))?;
         let executable = Executable::new(&code).map_err(|error| Error::Launch(error.to_string().into()))?;
-        Ok(Code { executable, interface, compile_time: start.elapsed() })
+        let compile_time = start.elapsed();
+        clock::count_compiling(compile_time);
+        Ok(Code { executable, interface, compile_time })
     }
 
     /// Runs some cells of a grid on this thread.
