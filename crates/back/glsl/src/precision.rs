@@ -146,7 +146,7 @@ impl Solver<'_> {
         for value in std::mem::take(&mut function[region].nodes) {
             let node = &function[value];
             let wanted = self.wanted(function, node);
-            if inherits(function, node) && wanted > self.inherited(node) && !is_copy(function, node) {
+            if inherits(function, node) && wanted > self.inherited(node).or(self.unstated) && !is_copy(function, node) {
                 let is_number = |&&arg: &&Value| match function.ty(arg) {
                     Type::Number(scalar, _) | Type::Matrix { scalar, .. } => scalar != Scalar::Bool,
                     _ => false,
@@ -171,7 +171,7 @@ fn inherits(function: &Function, node: &Node) -> bool {
     match node.op {
         Op::Intrinsic(intrinsic) => {
             let is_handle = |&first: &Value| matches!(function.ty(first), Type::Opaque(_) | Type::Ref(_));
-            !node.args.first().is_none_or(is_handle) && !converts_packed(intrinsic)
+            node.ty != Type::Void && !node.args.first().is_none_or(is_handle) && !converts_packed(intrinsic)
         }
         Op::Texture(_) => false,
         Op::Construct | Op::Insert(_) | Op::Select if matches!(node.ty, Type::Struct(_)) => false,
@@ -184,11 +184,12 @@ fn converts_packed(intrinsic: Intrinsic) -> bool {
     (Intrinsic::PackUnorm2x16..=Intrinsic::UnpackHalf2x16).contains(&intrinsic)
 }
 
-/// Not an index, a shift count or a condition.
+/// Not an index, a shift count, a condition or the number of a lane.
 fn deciding_operands(node: &Node) -> &[Value] {
     use Op::*;
     match node.op {
         Access | ExtractDynamic | Swizzle | Shl | LShr | AShr | Texture(_) => &node.args[..1],
+        Intrinsic(_) if node.op.is(Properties::CONVERGENT) => &node.args[..node.args.len().min(1)],
         InsertDynamic => &node.args[..2],
         Select => &node.args[1..],
         _ => &node.args,

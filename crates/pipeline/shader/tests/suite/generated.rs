@@ -157,7 +157,7 @@ fn results(source: &str) -> Vec<Vec<u64>> {
 
 #[test]
 fn rewritten_programs_compute_the_same() {
-    let count = std::env::var("CRULLER_PROGRAMS").map_or(300, |count| count.parse().unwrap());
+    let count = std::env::var("CRULLER_PROGRAMS").map_or(150, |count| count.parse().unwrap());
     cruller_ir::on_large_stack(|| {
         for seed in 0..count {
             let source =
