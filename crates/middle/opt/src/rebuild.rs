@@ -99,7 +99,11 @@ impl Rebuilder<'_> {
     #[inline]
     fn operands(&mut self, source: &mut Source, values: &[Value]) -> Values {
         let Source { old, values: copies, .. } = source;
-        values.iter().map(|&value| *copies[value.index()].get_or_insert_with(|| self.out.import(old, value))).collect()
+        let mut operands = Values::from_slice(values);
+        for value in &mut operands {
+            *value = *copies[value.index()].get_or_insert_with(|| self.out.import(old, *value));
+        }
+        operands
     }
 
     /// Copies a region's nodes into the current one.

@@ -89,7 +89,7 @@ impl Simplifier {
             depths,
             preheaders: Vec::new(),
             assumptions: Vec::new(),
-            numbered: HashTable::with_capacity(size / 2),
+            numbered: HashTable::with_capacity(size),
         }
     }
 

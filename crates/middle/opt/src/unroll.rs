@@ -85,7 +85,12 @@ impl<'a> Unroller<'a> {
         let small = u64::from(self.target.small_unroll);
         let budget = if is_wanted { self.fuel.min(self.target.large_unroll.into()).max(small) } else { small };
         (unroll != Unroll::Never && !skips("unroll")).then_some(())?;
-        let count = self.simulator.count(function, node, constant, MOST_TRIPS)?;
+        // A trip that leaves any node behind uses up some of the budget.
+        let most_trips = |folded_nodes| match function[body].nodes.len() as u64 > folded_nodes {
+            true => MOST_TRIPS.min(budget),
+            false => MOST_TRIPS,
+        };
+        let count = self.simulator.count(function, node, constant, &most_trips)?;
         // The trip that only finds that the loop is over costs nothing.
         let full_trips = u64::from(count.entries) - u64::from(count.ends_at_once);
         if full_trips <= 1 {

@@ -131,17 +131,27 @@ impl Generator {
             "for (int $ = @ * 4; $ > 0; $ >>= 1) {\n@}",
             "for (int $ = 0; $ < 5 && $ != @; $++) {\n@}",
             "{ int $ = @; do {\n@} while (--$ > 0); }",
+            "for (int $ = 0, $_end = @;; $++) {\n@if ($ >= $_end) break;\n@}",
         ];
         let text = self.pick(&forms).replace('$', &counter);
         // A loop either has barriers or lets items leave it at different times.
         let stays_uniform =
             has_uniform_bound && self.scope.is_uniform && self.group_items().is_some() && self.rng.bool();
-        let body = self.nested(depth, |scope| {
-            scope.counters.push((counter, has_uniform_bound));
+        let enter = |scope: &mut Scope| {
+            scope.counters.push((counter.clone(), has_uniform_bound));
             scope.weight *= 6;
             (scope.is_uniform, scope.can_break, scope.can_continue) = (stays_uniform, !stays_uniform, !stays_uniform);
-        });
-        Piece::statement(text, [bound, body])
+        };
+        let mut parts = vec![bound];
+        // A `continue` before the test would skip it for ever.
+        if text.matches('@').count() == 3 {
+            parts.push(self.nested(depth, |scope| {
+                enter(scope);
+                scope.can_continue = false;
+            }));
+        }
+        parts.push(self.nested(depth, enter));
+        Piece::statement(text, parts)
     }
 
     fn atomic(&mut self) -> Piece {

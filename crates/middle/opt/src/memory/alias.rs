@@ -4,7 +4,7 @@
 //! be one; the rest of each space shares a class. Within a class, constant offsets and indices tell places apart.
 
 use cruller_ir::shader::{Qualifier, Qualifiers};
-use cruller_ir::{EntitySet, Flags, Function, Module, Op, Properties, SecondaryMap, Space, Type, Value, Values};
+use cruller_ir::{EntitySet, Flags, Function, Module, Op, Properties, Scope, SecondaryMap, Space, Type, Value, Values};
 
 use super::globals::belongs_to_main;
 use crate::Roots;
@@ -73,19 +73,19 @@ fn is_volatile(module: &Module, qualifiers: &Qualifiers, ty: Type) -> bool {
 impl Aliases {
     pub fn new(module: &Module, function: &Function) -> Self {
         let roots = Roots::new(&module.types, function);
-        let (mut accesses, mut calls) = (Vec::new(), false);
+        let (mut accesses, mut is_open) = (Vec::new(), false);
         function.walk(function.body, &mut |value| {
             let (read, write, _) = addresses(function, value);
             accesses
                 .extend(read.map(|address| (address, false)).into_iter().chain(write.map(|address| (address, true))));
-            calls |= matches!(function[value].op, Op::Call(_));
+            is_open |= matches!(function[value].op, Op::Call(_) | Op::Fence(Scope::Device));
         });
         let mut has_rootless = [false; Space::ALL.len()];
         for origin in accesses.iter().filter_map(|&(address, _)| roots.origin(address)) {
             has_rootless[origin.space as usize] |= origin.root.is_none() || origin.space == Space::Generic;
         }
-        // Only a kernel without calls shows everything that any work-item does.
-        let is_closed = function.kernel.is_some() && !calls;
+        // A kernel shows every write, unless it makes calls or has a fence that may bring in the host's.
+        let is_closed = function.kernel.is_some() && !is_open;
         let class = |space: Space, is_exposed: bool| Class {
             is_exposed,
             is_read: is_exposed,

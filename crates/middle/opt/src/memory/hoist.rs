@@ -23,8 +23,8 @@ use crate::edit::{Editor, contains};
 
 /// A class with more accesses than this in one loop is left alone, if any of them writes.
 const MOST_ACCESSES: usize = 128;
-/// More values than this would only be spilled.
-const MOST_HOISTED: usize = 32;
+/// With more places than this to cache, the values would only be spilled.
+const MOST_HOISTED: usize = 64;
 
 /// Returns whether it changed anything.
 pub(crate) fn hoist_accesses(module: &Module, aliases: &Aliases, function: &mut Function) -> bool {
@@ -60,6 +60,8 @@ struct Access {
     place: Place,
     is_write: bool,
     certainty: Certainty,
+    /// It comes before the first guard, or in its arm, so it may happen even if no trip gets further.
+    is_early: bool,
 }
 
 /// What a loop does.
@@ -123,8 +125,12 @@ impl Hoister<'_> {
         let Some(label) = function[node].op.label() else {
             let effect = self.aliases.effect(function, node);
             survey.is_opaque |= effect.is_opaque;
-            survey.accesses.extend(effect.read.map(|place| Access { node, place, is_write: false, certainty }));
-            survey.accesses.extend(effect.write.map(|place| Access { node, place, is_write: true, certainty }));
+            let access =
+                |place, is_write| Access { node, place, is_write, certainty, is_early: survey.guard.is_none() };
+            let accesses =
+                [effect.read.map(|place| access(place, false)), effect.write.map(|place| access(place, true))];
+            survey.accesses.extend(accesses.into_iter().flatten());
+
             return false;
         };
         survey.labels.push(label);
@@ -154,7 +160,7 @@ impl Hoister<'_> {
         }
         let mut seen = EntitySet::new();
         for first in accesses.iter().filter(|access| !survey.defined.contains(access.place.address)) {
-            let Some(ty) = accessed_type(function, first.node).filter(|_| chosen.len() < MOST_HOISTED) else {
+            let Some(ty) = accessed_type(function, first.node).filter(|_| chosen.len() <= MOST_HOISTED) else {
                 continue;
             };
             if !seen.insert(first.place.address) {
@@ -174,10 +180,12 @@ impl Hoister<'_> {
             if (!is_written || !class.is_exposed) && self.exists(model.place) {
                 model.certainty = Certainty::Always;
             }
-            if model.certainty != Certainty::Unsure
-                && !(is_written && survey.leaves_far)
-                && !(has_writes && accesses.iter().any(conflicts))
-            {
+            let is_covered = match model.certainty {
+                Certainty::Always => true,
+                Certainty::PastGuard => !accesses.iter().filter(is_same).any(|access| access.is_early),
+                Certainty::Unsure => false,
+            };
+            if is_covered && !(is_written && survey.leaves_far) && !(has_writes && accesses.iter().any(conflicts)) {
                 let nodes = accesses.iter().filter(is_same).map(|access| access.node).collect();
                 chosen.push(Cached { model, nodes, is_written });
             }
@@ -202,6 +210,9 @@ impl Hoister<'_> {
         let (survey, mut chosen) = (self.survey(label), Vec::new());
         for accesses in survey.accesses.chunk_by(|a, b| a.place.class == b.place.class) {
             self.choose(&survey, accesses, &mut chosen);
+        }
+        if chosen.len() > MOST_HOISTED {
+            chosen.clear();
         }
         let is_guarded = |cached: &Cached| cached.model.certainty == Certainty::PastGuard;
         let skipped = survey.guard.filter(|_| chosen.iter().any(is_guarded)).and_then(|(condition, leaves_if)| {

@@ -74,7 +74,7 @@ macro_rules! rules {
         pub(super) fn apply($s: &mut Simplifier, op: Op, $ty: Type, args: &[Value]) -> Option<Value> {
             let $scalar = $s.ty(*args.last()?).scalar().unwrap_or(Scalar::I64);
             match op {
-                $(Op::$op if let Some(term) = attempt(|| {
+                $(Op::$op if let Some(term) = attempt(#[inline(always)] || {
                     bind_operands!($s, args; $($operands)*);
                     $($guard.then_some(())?;)?
                     #[cfg(test)]

@@ -31,17 +31,18 @@ pub(super) struct Simulator {
 }
 
 impl Simulator {
+    /// `most_trips` says when to give up, given how many nodes fold in a trip.
     pub fn count(
         &mut self,
         function: &Function,
         node: Value,
         constant: &dyn Fn(Value) -> Option<u64>,
-        limit: u64,
+        most_trips: &dyn Fn(u64) -> u64,
     ) -> Option<Count> {
         function[node].args.iter().find_map(|&initial| constant(initial))?;
         self.states.resize(function.nodes.len(), State::Outside);
         self.reset(function, node, State::Unknown);
-        let count = self.run(function, node, constant, limit);
+        let count = self.run(function, node, constant, most_trips);
         self.reset(function, node, State::Outside);
         count
     }
@@ -66,12 +67,12 @@ impl Simulator {
         function: &Function,
         node: Value,
         constant: &dyn Fn(Value) -> Option<u64>,
-        limit: u64,
+        most_trips: &dyn Fn(u64) -> u64,
     ) -> Option<Count> {
         let body = &function[function.regions_of(node)[0]];
         let (mut given, mut steps) = (&function[node].args, body.nodes.clone());
         let mut folded_nodes = 0;
-        for entries in 1..=limit as u32 + 1 {
+        for entries in 1.. {
             let next: SmallVec<[_; 8]> = given.iter().map(|&value| self.bits(value, constant)).collect();
             for (param, bits) in body.params.iter().zip(next) {
                 self.states[param.index()] = bits.map_or(State::Unknown, State::Known);
@@ -98,7 +99,7 @@ impl Simulator {
                     body.nodes.iter().take_while(|&&value| value != taken).all(|value| steps.contains(value));
                 return Some(Count { entries, ends_at_once, folded_nodes });
             }
-            can_end.then_some(())?;
+            (can_end && u64::from(entries) <= most_trips(folded)).then_some(())?;
             (given, folded_nodes) = (&body.exit.values, folded);
         }
         None
