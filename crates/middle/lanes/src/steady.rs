@@ -1,7 +1,7 @@
 //! Finds the divergent loops that all the items of a block stay in for all but their last trips, such as
 //! `for (i = get_global_id(0); i < n; i += get_global_size(0))`. Those trips can run first, with no mask.
 
-use cruller_ir::{Function, Label, Op, Target, Value};
+use cruller_ir::{Function, Label, Op, Region, Target, Value};
 
 use crate::stride::Strides;
 
@@ -33,13 +33,22 @@ impl SteadyExit {
         {
             return None;
         }
-        let (mut size, mut inner, mut exits) = (0, Vec::new(), 0);
-        function.walk_regions(body, &mut |region| {
-            size += function[region].nodes.len();
-            inner.extend(function[region].nodes.iter().filter_map(|&value| function[value].op.label()));
-            exits +=
-                usize::from(matches!(function[region].exit.target, Target::Break(target) if !inner.contains(&target)));
-        });
-        (exits == 1 && size <= SIZE_LIMIT).then_some(Self { condition: test.args[0], stays: leaving == 1, position })
+        let mut size = 0;
+        function.walk(body, &mut |_| size += 1);
+        (size <= SIZE_LIMIT && count_exits(function, body) == 1).then_some(Self {
+            condition: test.args[0],
+            stays: leaving == 1,
+            position,
+        })
     }
+}
+
+/// How many breaks leave a region.
+fn count_exits(function: &Function, body: Region) -> usize {
+    let (mut inner, mut exits) = (Vec::new(), 0);
+    function.walk_regions(body, &mut |region| {
+        inner.extend(function[region].nodes.iter().filter_map(|&value| function[value].op.label()));
+        exits += usize::from(matches!(function[region].exit.target, Target::Break(target) if !inner.contains(&target)));
+    });
+    exits
 }

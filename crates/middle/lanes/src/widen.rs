@@ -26,7 +26,7 @@ mod table;
 
 use std::cell::OnceCell;
 
-use cruller_ir::{EntityRef, Function, Module, Op, Properties, Scalar, Scope, Space, Type, Value, Values};
+use cruller_ir::{EntityRef, EntitySet, Function, Module, Op, Properties, Scalar, Scope, Space, Type, Value, Values};
 use cruller_opt::{Simplifier, Style};
 use smallvec::SmallVec;
 
@@ -71,9 +71,12 @@ struct Widener<'a, 'p> {
     source: &'p Function,
     variance: &'p Variance,
     fields: &'p Fields,
+    /// In the order of their labels.
     segments: &'p [Segment],
     /// Along the first axis, for the few functions that need them.
     strides: OnceCell<Strides>,
+    /// The values of the source that have a use, likewise.
+    used: OnceCell<EntitySet<Value>>,
     b: Simplifier,
     block: Block,
     held: Vec<Held>,
@@ -106,6 +109,7 @@ impl<'a, 'p> Widener<'a, 'p> {
             variance,
             segments: &[],
             strides: OnceCell::new(),
+            used: OnceCell::new(),
             b,
             block: Block::SCALAR,
             held: vec![Held::Nowhere; source.nodes.len()],

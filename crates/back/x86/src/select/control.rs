@@ -81,8 +81,13 @@ impl Selector<'_> {
         usual: impl FnOnce(&mut Self),
         rare: impl FnOnce(&mut Self),
     ) {
-        let nothing = |()| None;
-        self.either(condition, |this| nothing(usual(this)), |this| nothing(rare(this)));
+        fn valueless<S, T>(arm: impl FnOnce(&mut S)) -> impl FnOnce(&mut S) -> Option<T> {
+            |this| {
+                arm(this);
+                None
+            }
+        }
+        self.either(condition, valueless(usual), valueless(rare));
     }
 
     /// Writes, forward, a loop on one general register. `trip` gives its next value and the condition for leaving.

@@ -122,7 +122,7 @@ impl Lowering<'_, '_> {
         }
         // Everything else goes through whole words, a piece at a time.
         let whole = if ty.bytes() == 8 { Type::I64 } else { Type::I32 };
-        let stored = stored.map(|value| self.to_bits(value, whole));
+        let stored = stored.map(|value| self.bits_of(value, whole));
         let mut loaded = self.b.constant(whole, 0);
         for start in (0..ty.bytes()).step_by(piece as usize) {
             let (at, shift) = (self.b.offset(address, start.into()), u64::from(start) * 8);
@@ -195,7 +195,7 @@ impl Lowering<'_, '_> {
         (self.b.offset(frame, first_row * granule * width), self.b.binary(Op::IAdd, row_start, lane))
     }
 
-    fn to_bits(&mut self, value: Value, whole: Type) -> Value {
+    fn bits_of(&mut self, value: Value, whole: Type) -> Value {
         let ty = self.b.ty(value);
         let op = if let Type::Ptr(_) = ty { Op::PtrToInt } else { Op::Bitcast };
         let bits = self.b.emit(op, integer_like(ty), &[value]);

@@ -3,11 +3,11 @@
 //! More vectors hide latency and share what is the same along rows or columns, until registers run out, more lanes idle
 //! under divergence, or the code takes too long to compile. Scalar code wins where gathers and divergence dominate.
 
-use cruller_ir::{EntityRef, Function, Label, Op, Region};
+use cruller_ir::{EntityRef, Function, Op, Region};
 use cruller_opt::runner;
 
 use super::costs;
-use super::profile::{Profile, Stretch};
+use super::profile::{Profile, Profiler, Stretch};
 use crate::fields::Fields;
 use crate::prepare::Prepared;
 use crate::routine::Routine;
@@ -44,12 +44,16 @@ impl Model<'_> {
         let model = Model { routine, variance, shape, fields, strides, extents: shape.extents(), frame_bytes };
         let mut repeats = vec![1.0; routine.function.controls.len()];
         count_repeats(&routine.function, routine.function.body, 1.0, &mut repeats);
-        kernel.segments.iter().map(|&segment| model.rank(segment, repeats[segment.index()])).collect()
+        let mut profiler = Profiler::new(&model);
+        kernel
+            .segments
+            .iter()
+            .map(|&segment| model.rank(&profiler.profile(segment), repeats[segment.index()]))
+            .collect()
     }
 
-    fn rank(&self, segment: Label, repeats: f32) -> Vec<(Block, f32)> {
-        let profile = Profile::of(self, segment);
-        let estimate = |block: Block| (block, repeats * self.cycles(&profile, block));
+    fn rank(&self, profile: &Profile, repeats: f32) -> Vec<(Block, f32)> {
+        let estimate = |block: Block| (block, repeats * self.cycles(profile, block));
         if !self.shape.has_subgroups && (profile.may_wait || runner::setting("block") == Some("scalar")) {
             return vec![estimate(Block::SCALAR)];
         }
@@ -58,7 +62,7 @@ impl Model<'_> {
             return vec![estimate(vector(rows, columns))];
         }
         let blocks = [1, 2, 4, 8, 16].into_iter().flat_map(|rows| [1, 2, 4, 8].map(|columns| vector(rows, columns)));
-        let blocks = blocks.filter(|&block| block.vectors() == 1 || self.is_possible(&profile, block));
+        let blocks = blocks.filter(|&block| block.vectors() == 1 || self.is_possible(profile, block));
         let handicap = |&(block, cycles): &(Block, f32)| cycles * (1.0 + LEAST_GAIN * block.vectors().ilog2() as f32);
         let mut ranking: Vec<_> =
             blocks.chain((!self.shape.has_subgroups).then_some(Block::SCALAR)).map(estimate).collect();

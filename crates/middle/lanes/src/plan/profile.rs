@@ -51,25 +51,11 @@ pub(super) struct Stretch {
     pub recurrence: f32,
 }
 
+#[derive(Default)]
 pub(super) struct Profile {
     pub stretches: Vec<Stretch>,
     /// Whether a loop may wait for another item.
     pub may_wait: bool,
-}
-
-impl Profile {
-    pub fn of(model: &Model, segment: Label) -> Self {
-        let function = &model.routine.function;
-        let mut profiler = Profiler {
-            model,
-            profile: Self { stretches: Vec::new(), may_wait: false },
-            timings: vec![Timing::default(); function.nodes.len()],
-            count: 0,
-        };
-        let start = Stretch { trips: 1.0, scalar_trips: 1.0, ..Stretch::default() };
-        profiler.visit_stretch(function[segment].regions[0], start, false);
-        profiler.profile
-    }
 }
 
 /// What one stretch knows of a value.
@@ -103,14 +89,25 @@ struct Odds {
     divergence: u8,
 }
 
-struct Profiler<'a> {
+pub(super) struct Profiler<'a> {
     model: &'a Model<'a>,
     profile: Profile,
     timings: Vec<Timing>,
     count: u32,
 }
 
-impl Profiler<'_> {
+impl<'a> Profiler<'a> {
+    pub fn new(model: &'a Model<'a>) -> Self {
+        let timings = vec![Timing::default(); model.routine.function.nodes.len()];
+        Self { model, profile: Profile::default(), timings, count: 0 }
+    }
+
+    pub fn profile(&mut self, segment: Label) -> Profile {
+        let start = Stretch { trips: 1.0, scalar_trips: 1.0, ..Stretch::default() };
+        self.visit_stretch(self.model.routine.function[segment].regions[0], start, false);
+        std::mem::take(&mut self.profile)
+    }
+
     fn visit_stretch(&mut self, region: Region, stretch: Stretch, is_loop: bool) {
         let body = &self.model.routine.function[region];
         self.count += 1;

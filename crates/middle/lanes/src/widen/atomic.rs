@@ -1,12 +1,25 @@
 //! Widens atomics. Items that update one place combine their operands first; others take turns.
 
-use cruller_ir::{Atomic, Exit, Op, Scalar, Space, Type, Value, Values};
+use cruller_ir::{Atomic, EntitySet, Exit, Function, Op, Scalar, Space, Type, Value, Values};
 
 use super::{Vectors, Widener, machine_type};
 use crate::Remark;
 
 /// The most bytes of a vector.
 pub(super) const VECTOR_BYTES: u32 = 128;
+
+#[derive(Clone, Copy)]
+struct Update {
+    atomic: Atomic,
+    ty: Type,
+    is_local: bool,
+}
+
+enum Operand {
+    Uniform(Value),
+    /// The address of a vector's lanes, and their type.
+    InMemory(Value, Type),
+}
 
 impl Widener<'_, '_> {
     pub(super) fn widen_atomic(&mut self, value: Value, atomic: Atomic) {
@@ -24,8 +37,7 @@ impl Widener<'_, '_> {
             Some((address, op)) => self.update_together(update, op, address, node.args[1]),
             None => {
                 self.remark(Remark::SerialAtomic);
-                let is_used = self.source.nodes.values().any(|user| user.args.contains(&value))
-                    || self.source.regions.values().any(|region| region.exit.values.contains(&value));
+                let is_used = self.used.get_or_init(|| used_values(self.source)).contains(value);
                 (0..self.block.vectors())
                     .map(|vector| self.update_in_turn(update, &node.args, vector, is_used))
                     .collect()
@@ -96,26 +108,33 @@ impl Widener<'_, '_> {
     /// Updates for each running item of one vector, through memory that a scalar loop can index.
     fn update_in_turn(&mut self, update: Update, args: &[Value], vector: usize, is_used: bool) -> Value {
         let mask = self.mask()[vector];
-        let mut park = |arg: Value| {
-            self.as_scalar(arg).ok_or(()).or_else(|()| {
+        let operand = |&arg: &Value| match self.as_scalar(arg) {
+            Some(scalar) => Operand::Uniform(scalar),
+            None => {
                 let lanes = self.vectors(arg)[vector];
-                Err((self.spill(lanes), self.b.ty(lanes).with_lanes(1)))
-            })
+                Operand::InMemory(self.spill(lanes), self.b.ty(lanes).with_lanes(1))
+            }
         };
-        let operands: Vec<Result<Value, (Value, Type)>> = args.iter().map(|&arg| park(arg)).collect();
+        let operands: Vec<Operand> = args.iter().map(operand).collect();
         let results = is_used.then(|| self.spare_memory());
         let one = |this: &mut Self, lane: Value| {
-            let mut element = |memory: Value, ty: Type| {
+            let element = |this: &mut Self, memory: Value, ty: Type| {
                 let bytes = this.scaled(lane, ty.bytes() as u8);
                 this.b.binary(Op::PtrAdd, memory, bytes)
             };
-            let places: Vec<_> =
-                operands.iter().map(|operand| operand.map_err(|(memory, ty)| (element(memory, ty), ty))).collect();
-            let result = results.map(|results| element(results, update.ty));
-            let args: Values =
-                places.into_iter().map(|place| place.unwrap_or_else(|(at, ty)| this.b.load(ty, at, 4))).collect();
+            let read = |operand: &Operand| match *operand {
+                Operand::Uniform(scalar) => scalar,
+                Operand::InMemory(memory, ty) => {
+                    let pointer = element(this, memory, ty);
+                    this.b.load(ty, pointer, 4)
+                }
+            };
+            let args: Values = operands.iter().map(read).collect();
             let old = this.update(update, args[0], &args[1..]);
-            result.map(|result| this.b.store(result, old, 4));
+            if let Some(results) = results {
+                let pointer = element(this, results, update.ty);
+                this.b.store(pointer, old, 4);
+            }
         };
         if self.is_full(mask) && update.is_local {
             for lane in 0..self.block.lanes {
@@ -167,9 +186,13 @@ impl Widener<'_, '_> {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Update {
-    atomic: Atomic,
-    ty: Type,
-    is_local: bool,
+fn used_values(function: &Function) -> EntitySet<Value> {
+    let operands = function.nodes.values().flat_map(|node| &node.args);
+    operands.chain(function.regions.values().flat_map(|region| &region.exit.values)).fold(
+        EntitySet::new(),
+        |mut used, &value| {
+            used.insert(value);
+            used
+        },
+    )
 }

@@ -117,9 +117,10 @@ impl Widener<'_, '_> {
     fn widen_construct(&mut self, value: Value, label: Label) -> bool {
         let node = &self.source[value];
         self.b.location = node.location;
-        if let (Some(loops), Some(segment)) = (self.items, self.segments.iter().find(|segment| segment.label == label))
+        if let (Some(loops), Ok(index)) =
+            (self.items, self.segments.binary_search_by_key(&label, |segment| segment.label))
         {
-            self.loop_over_items(loops, segment);
+            self.loop_over_items(loops, &self.segments[index]);
             return true;
         }
         match node.op {

@@ -117,10 +117,10 @@ impl Widener<'_, '_> {
             let values: SmallVec<[Vectors; 4]> =
                 fields.iter().flat_map(|field| field.stored).map(|value| self.vectors(value)).collect();
             let sources = vectors.flat_map(|vector| values.iter().map(move |field| field[vector]));
-            let sources: Vec<Value> = sources.map(|source| self.to_carrier(source, ty)).collect();
+            let sources: Vec<Value> = sources.map(|source| self.put_in_carrier(source, ty)).collect();
             let routed = route(&mut self.b, &sources, &plan.inverse());
             for ((window, pointer), value) in plan.windows.iter().zip(pointers).zip(routed) {
-                let (value, mask) = (self.restore_from_carrier(value, ty, ty), used(self, window));
+                let (value, mask) = (self.take_from_carrier(value, ty, ty), used(self, window));
                 let is_padded = is_scratch(&fields[0]) && !self.program.shape.has_cheap_masks();
                 self.store_vector(&fields[0], pointer, value, mask, is_padded);
             }
@@ -136,7 +136,7 @@ impl Widener<'_, '_> {
                 let mask = used(self, window);
                 self.b.emit(Op::MaskedLoad, ty, &[pointer, mask])
             };
-            self.to_carrier(loaded, ty)
+            self.put_in_carrier(loaded, ty)
         };
         let sources: Vec<Value> = plan.windows.iter().zip(pointers).map(load).collect();
         let routed = route(&mut self.b, &sources, &plan.picks);
@@ -144,20 +144,20 @@ impl Widener<'_, '_> {
         for (index, field) in fields.iter().enumerate() {
             let wanted = self.vector_type(machine_type(field.ty));
             loaded.extend(
-                routed[index..].iter().step_by(fields.len()).map(|&value| self.restore_from_carrier(value, ty, wanted)),
+                routed[index..].iter().step_by(fields.len()).map(|&value| self.take_from_carrier(value, ty, wanted)),
             );
         }
         loaded
     }
 
     /// Permutes move integers of 32 or 64 bits. `bits` is the integer type of the value's size.
-    fn to_carrier(&mut self, value: Value, bits: Type) -> Value {
+    fn put_in_carrier(&mut self, value: Value, bits: Type) -> Value {
         let value = self.b.emit(Op::Bitcast, bits, &[value]);
         let word = bits.with_scalar(Scalar::I32);
         if bits.bytes() < word.bytes() { self.b.emit(Op::ZExt, word, &[value]) } else { value }
     }
 
-    fn restore_from_carrier(&mut self, value: Value, bits: Type, ty: Type) -> Value {
+    fn take_from_carrier(&mut self, value: Value, bits: Type, ty: Type) -> Value {
         let value = if self.b.ty(value) == bits { value } else { self.b.emit(Op::Trunc, bits, &[value]) };
         self.b.emit(Op::Bitcast, ty, &[value])
     }
