@@ -35,7 +35,7 @@ impl Generator {
         match self.random.u32(..if depth == 0 { 4 } else { 12 }) {
             0 => self.random.i32(-3..9).to_string(),
             1 if self.loops > 0 => format!("i{}", self.random.u32(..self.loops)),
-            ..4 => self.pick(&SCALARS).into(),
+            1..4 => self.pick(&SCALARS).into(),
             4 => format!("({} ? {} : {})", self.condition(less), self.scalar(less), self.scalar(less)),
             5 => format!("{}.{}", self.vector(less), self.letters(1)),
             6 => format!("(- {})", self.scalar(less)),
