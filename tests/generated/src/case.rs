@@ -135,6 +135,14 @@ impl Case {
         self.interpret(&module, &kernel)
     }
 
+    /// Interprets what comes of writing the kernel as SPIR-V and reading that.
+    pub fn through_spirv(&self) -> Result<Memory> {
+        let kernels: Vec<_> = self.compiled.module().kernels().map(|(id, _)| id).collect();
+        let bytes = cruller_kernel::spirv::write(self.compiled.module(), &kernels)?;
+        let again = Compiled::build(Source::spirv(&bytes), &Options::parse("")?)?;
+        self.interpret(again.module(), again.module().kernels().next().ok_or("there is no kernel")?.1)
+    }
+
     pub fn on_device(&self, device: &'static Device) -> Result<Memory> {
         let queue = Queue::new(&Context::new(&[device]), device, QueueOptions::default())?;
         let buffers =

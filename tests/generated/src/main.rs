@@ -35,7 +35,7 @@ fn arguments() -> ArgMatches {
     clap::Command::new("generated")
         .about("Compares the optimiser, or a device, with the interpreter on random kernels")
         .args([
-            arg!(<SUBJECT> "`optimizer`, or a device as CRULLER_DEVICES names it"),
+            arg!(<SUBJECT> "`optimizer`, `spirv`, or a device as CRULLER_DEVICES names it"),
             arg!(--first <SEED> "The first seed").value_parser(number).default_value("0"),
             arg!(--count <N> "How many programs to run").value_parser(number).default_value("1000"),
             arg!(--print <SEED> "Print one program").value_parser(number),
@@ -95,6 +95,7 @@ impl Subject<'_> {
             let (expected, case) = prepared.map_err(|error| format!("the interpreter cannot run it: {error}"))?;
             let actual = match self.0 {
                 "optimizer" => case.optimized(),
+                "spirv" => case.through_spirv(),
                 id => case.on_device(Device::find(id).ok_or_else(|| format!("there is no device `{id}`"))?),
             };
             actual.and_then(|actual| compare(&expected, &actual)).map_err(|error| error.to_string())

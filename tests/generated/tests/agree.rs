@@ -43,3 +43,8 @@ fn in_each_shape_of_block() {
         agrees("cpu", &[("CRULLER_DEBUG", &format!("block={block}"))], first, 25);
     }
 }
+
+#[test]
+fn after_spirv() {
+    agrees("spirv", &[], 0, 40);
+}

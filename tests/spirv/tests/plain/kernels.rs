@@ -1,0 +1,35 @@
+//! Kernels that have been through SPIR-V compute what their source does.
+
+use cruller_kernel::Compiled;
+use cruller_kernel::spirv::specialize;
+use cruller_spirv_tests::{kernels_from_spirv, kernels_to_spirv, run_kernel, samples};
+use spirv::{Decoration, Op};
+
+use crate::{assemble, instructions};
+
+#[test]
+fn samples_give_the_same_results_and_survive_a_binary() {
+    for sample in samples("kernels") {
+        let (program, expected) = (sample.build(), run_kernel(&sample.build(), "reference"));
+        sample.check_start(&expected);
+        let again = Compiled::from_binary(&kernels_from_spirv(&kernels_to_spirv(&program)).unwrap().binary()).unwrap();
+        assert_eq!(run_kernel(&again, "reference"), expected, "{}", sample.name());
+    }
+}
+
+#[test]
+fn a_specialization_constant_takes_the_value_given() {
+    let mut sample = samples("kernels").remove(0);
+    sample.text = "kernel void run(global uint *words) { *words = 1234; }".into();
+    let module = kernels_to_spirv(&sample.build());
+    let mut all = instructions(&module);
+    let at = all.iter().position(|it| it.0 == Op::Constant && it.1[2] == 1234).unwrap();
+    all[at].0 = Op::SpecConstant;
+    all.insert(at, (Op::Decorate, vec![all[at].1[1], Decoration::SpecId as u32, 7]));
+    let module = assemble(&module, &all);
+
+    let changed = specialize(&module, 7, &99u32.to_le_bytes()).unwrap().unwrap();
+    assert_eq!([&module, &changed].map(|it| run_kernel(&kernels_from_spirv(it).unwrap(), "reference")[0]), [1234, 99]);
+    assert_eq!(specialize(&module, 8, &[0; 4]).unwrap(), None);
+    assert!(specialize(&module, 7, &[0; 8]).is_err());
+}
