@@ -10,7 +10,7 @@ uniform bool flip = true;
 layout(r32i) uniform iimage2D counts;
 layout(rg16f) readonly uniform image3D volume;
 writeonly uniform image2D targets[2][2];
-layout(binding = 1, offset = 4) uniform atomic_uint counter;
+layout(binding = 0, offset = 4) uniform atomic_uint counter;
 layout(pixel_center_integer) in vec4 gl_FragCoord;
 layout(depth_greater) out float gl_FragDepth;
 in vec4 place;

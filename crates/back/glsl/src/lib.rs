@@ -23,7 +23,8 @@ mod write;
 
 use std::fmt;
 
-use cruller_ir::{Module, Op};
+use cruller_ir::shader::{Mode, Qualifier};
+use cruller_ir::{Module, Op, Type};
 
 use crate::dialect::Dialect;
 use crate::precision::Precisions;
@@ -43,6 +44,8 @@ pub enum Style {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
     NotAShader,
+    /// See [`Mode::SplitTessellation`].
+    SplitTessellation,
     /// The op comes from a kernel, or from SPIR-V that says more than GLSL can.
     Unspellable(Op),
 }
@@ -51,6 +54,7 @@ impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NotAShader => out.write_str("only a shader can be written as GLSL"),
+            Self::SplitTessellation => out.write_str("GLSL cannot leave the tessellation modes to the control stage"),
             Self::Unspellable(op) => write!(out, "GLSL has no way to say `{op}` of these operands"),
         }
     }
@@ -60,7 +64,17 @@ impl std::error::Error for Error {}
 
 /// Writes a shader. The module keeps its meaning and its interface, but its functions and private names change.
 pub fn write_shader(module: &mut Module, style: Style) -> Result<String, Error> {
-    let dialect = Dialect::of(module.shader.as_deref().ok_or(Error::NotAShader)?);
+    let shader = module.shader.as_deref().ok_or(Error::NotAShader)?;
+    if shader.modes.has(Mode::SplitTessellation) {
+        return Err(Error::SplitTessellation);
+    }
+    let dialect = Dialect::of(shader);
+    // SPIR-V may give a binding to a struct of samplers, which GLSL cannot.
+    for global in module.globals.values_mut().filter(|global| !global.qualifiers.has(Qualifier::Block)) {
+        if let Some(Type::Struct(_)) = module.types.pointee(global.ty).map(|ty| module.types.innermost(ty)) {
+            global.qualifiers.remove(Qualifier::Binding);
+        }
+    }
     let usage = Usage::of(module);
     let mut precisions = Vec::with_capacity(usage.functions.len());
     for &id in &usage.functions {

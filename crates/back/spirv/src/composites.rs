@@ -12,6 +12,19 @@ impl Body<'_, '_> {
         if node.op == Op::Splat {
             parts = Ids::from_elem(parts[0], node.ty.lanes().into());
         }
+        // The drivers that read kernels with llvm-spirv take only scalars here.
+        if self.writer.shader.is_none() && node.op == Op::Construct {
+            parts.clear();
+            for &arg in &node.args {
+                let (id, ty) = (self.id(arg), self.function.ty(arg));
+                match ty.is_vector() {
+                    true => parts.extend(
+                        self.each_part(ty, |body, lane, index| body.emit(S::CompositeExtract, lane, &[id, index])),
+                    ),
+                    false => parts.push(id),
+                }
+            }
+        }
         let is_flat = self.writer.module.types.part_count(node.ty) == Some(parts.len() as u32);
         match parts[..] {
             [only] if node.ty.is_vector() => only,
@@ -90,7 +103,11 @@ impl Body<'_, '_> {
             return self.shuffle_dynamically(node.ty, sources, indices[0]);
         };
         let ids = self.all(sources);
-        if node.ty.is_vector() && lengths().all(|length| length > 1) {
+        // As in LLVM, a kernel's two vectors have one length.
+        let suits = |length: u32| {
+            length > 1 && (self.writer.shader.is_some() || u64::from(length) * sources.len() as u64 == total)
+        };
+        if node.ty.is_vector() && lengths().all(suits) {
             let operands: Ids = [ids[0], ids[ids.len() - 1]].into_iter().chain(lanes).collect();
             return self.emit(S::VectorShuffle, node.ty, &operands);
         }

@@ -28,7 +28,9 @@ pub fn build(request: &Request, file: &Path, bytes: &[u8]) -> Result<Compiled, F
     let mut options = Options::parse(request.value::<String>("options").map_or("", String::as_str))?;
     options.preprocessor.defines.extend(request.values::<String>("define").cloned());
     options.preprocessor.include_dirs.extend(request.values::<PathBuf>("include").cloned());
-    Ok(Compiled::build(Source { path: &file.to_string_lossy(), ..Source::opencl_c(bytes) }, &options)?)
+    let is_binary = file.extension().is_some_and(|extension| extension == "spv");
+    let source = if is_binary { Source::spirv(bytes) } else { Source::opencl_c(bytes) };
+    Ok(Compiled::build(Source { path: &file.to_string_lossy(), ..source }, &options)?)
 }
 
 /// The kernel that `--kernel` names, or else all of them.
@@ -63,7 +65,7 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
                 parts.push(guarded(|| Ok(text::print(&cpu::to_scalars(module, kernel))))?);
             }
         }
-        Some(Target::X86_64) => {}
+        Some(Target::X86_64 | Target::Spirv) => {}
         Some(target @ (Target::Gen9 | Target::Zebin)) => {
             let listing = request.flag("explain").then_some(&mut messages);
             let code = crate::gen9::code(file, module, &kernels, target == Target::Gen9, listing)?;
@@ -91,7 +93,9 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
             }
         }
     }
-    Ok(Product { code: parts.join("\n").into(), messages, includes: program.files_read().to_vec(), reflection: None })
+    let is_spirv = request.target() == Some(Target::Spirv);
+    let code = if is_spirv { kernel::spirv::write(module, &kernels)? } else { parts.join("\n").into() };
+    Ok(Product { code, messages, includes: program.files_read().to_vec(), reflection: None })
 }
 
 /// Code that is only shown need not suit this processor.

@@ -100,6 +100,10 @@ impl<'a> Request<'a> {
         let stage = self.value::<String>("stage").map(String::as_str);
         match stage.or(file.extension().and_then(OsStr::to_str)) {
             #[cfg(feature = "kernels")]
+            Some("spv") if cruller::kernel::spirv::holds_kernels(&source) => {
+                crate::kernel::carry_out(self, file, &source)
+            }
+            #[cfg(feature = "kernels")]
             Some("cl") => crate::kernel::carry_out(self, file, &source),
             #[cfg(feature = "shaders")]
             Some(extension) if extension == "spv" || STAGES.contains(&extension) => {

@@ -107,6 +107,10 @@ impl<'a> Body<'_, 'a, '_> {
             self.define(id, item, ty)?;
         }
 
+        if self.b.name == "main" && !self.reader.is_kernel() {
+            self.initialize_outputs()?;
+        }
+
         let mut graph = Graph::new(instructions)?;
         let entry = instructions.iter().find(|it| it.op == S::Label).map_or(Ok(0), |it| it.operands.at(0))?;
         graph.reach(&mut self.b, entry);

@@ -67,6 +67,9 @@ impl<'a, 'f> Reader<'a, 'f> {
         if is_within(S::TypeVoid, S::TypeForwardPointer) {
             return self.declare_type(instruction);
         }
+        if ![S::Undef, S::Variable].contains(&instruction.op) && !is_within(S::ConstantTrue, S::SpecConstantOp) {
+            refuse!("this is not supported outside a function");
+        }
         let ([ty, id], operands) = instruction.operands.take()?;
         let symbol = match instruction.op {
             S::Variable if self.is_kernel() => self.kernel_variable(id, ty, operands)?,
@@ -74,8 +77,7 @@ impl<'a, 'f> Reader<'a, 'f> {
             S::SpecConstantTrue | S::SpecConstantFalse | S::SpecConstant if !self.is_kernel() => {
                 self.specialization(instruction)?
             }
-            op if op == S::Undef || is_within(S::ConstantTrue, S::SpecConstantOp) => Symbol::Constant(*instruction),
-            _ => refuse!("this is not supported outside a function"),
+            _ => Symbol::Constant(*instruction),
         };
         if self.symbols.insert(id, (symbol, ty)).is_some() {
             refuse!("%{id} is defined twice");

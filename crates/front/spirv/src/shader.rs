@@ -142,10 +142,6 @@ impl Reader<'_, '_> {
                         .for_each(|(axis, size)| self.shader().modes.set(axis, size));
                 }
                 (ExecutionMode::LocalSizeId, ..) => self.set_group_size(operands.first()?)?,
-                // HLSL has the control stage say how to tessellate, where GLSL has no words for it.
-                (_, Some(word), _) if stage == Stage::TessControl && word != Mode::Vertices => {
-                    refuse!("only a tessellation evaluation shader may have the execution mode {mode:?}");
-                }
                 (_, Some(Mode::Vertices), _) if stage == Stage::TessEvaluation => {}
                 (_, Some(Mode::Vertices), _) if stage == Stage::Geometry => {
                     self.shader().modes.set(Mode::MaxVertices, operands.at(0)?)
@@ -161,6 +157,17 @@ impl Reader<'_, '_> {
                 }
                 _ => refuse!("the execution mode {mode:?} is not supported"),
             }
+        }
+        let modes = &mut self.shader().modes;
+        let is_split = match stage {
+            Stage::TessControl => modes.iter().any(|(word, _)| word != Mode::Vertices),
+            Stage::TessEvaluation => {
+                modes.first_of(&Mode::SPACINGS).and(modes.first_of(&[Mode::Cw, Mode::Ccw])).is_none()
+            }
+            _ => false,
+        };
+        if is_split {
+            modes.insert(Mode::SplitTessellation);
         }
         self.read_group_size()
     }

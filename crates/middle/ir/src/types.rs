@@ -282,10 +282,14 @@ impl Types {
 
     /// Whether it is or contains a handle.
     pub fn holds_handles(&self, ty: Type) -> bool {
+        self.holds(ty, &|leaf| matches!(leaf, Type::Opaque(_)))
+    }
+
+    /// Whether the test holds for any of the types that its arrays and structs come down to.
+    pub fn holds(&self, ty: Type, test: &impl Fn(Type) -> bool) -> bool {
         match self.innermost(ty) {
-            Type::Opaque(_) => true,
-            Type::Struct(id) => self[id].members.iter().any(|member| self.holds_handles(member.ty)),
-            _ => false,
+            Type::Struct(id) => self[id].members.iter().any(|member| self.holds(member.ty, test)),
+            leaf => test(leaf),
         }
     }
 

@@ -53,7 +53,8 @@ fn routes(sample: &Sample) -> [(&'static str, Vec<u8>); 6] {
 fn every_module_is_valid() {
     for sample in samples("stages").into_iter().chain(samples("compute")) {
         let environment = if sample.is_vulkan() { "vulkan1.2" } else { "opengl4.5" };
-        for (route, module) in routes(&sample) {
+        // glslang makes the last step of the others, so for them it is enough that it accepts our GLSL.
+        for (route, module) in routes(&sample).into_iter().filter(|route| !route.0.ends_with("as GLSL")) {
             println!("{}, {route}", sample.name());
             pipe(&format!("spirv-val --target-env {environment} -"), &module, &sample);
         }

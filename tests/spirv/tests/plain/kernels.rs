@@ -33,3 +33,12 @@ fn a_specialization_constant_takes_the_value_given() {
     assert_eq!(specialize(&module, 8, &[0; 4]).unwrap(), None);
     assert!(specialize(&module, 7, &[0; 8]).is_err());
 }
+
+#[test]
+fn vectors_are_made_of_scalars_as_llvm_spirv_wants() {
+    let mut sample = samples("kernels").remove(0);
+    sample.text = "kernel void run(global float4 *out, float3 a, float b) { *out = (float4)(a, b); }".into();
+    let all = instructions(&kernels_to_spirv(&sample.build()));
+    let lengths = all.iter().filter(|it| it.0 == Op::CompositeConstruct).map(|it| it.1.len() - 2);
+    assert_eq!(lengths.collect::<Vec<_>>(), [4]);
+}

@@ -2,9 +2,9 @@
 
 use cruller_shader::{Options, Target, compile};
 use cruller_spirv_tests::samples;
-use spirv::Op;
+use spirv::{ExecutionMode, Op};
 
-use crate::instructions;
+use crate::{assemble, instructions};
 
 fn to(target: Target, name: &str, source: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {
     compile(name, source, &Options { target, ..Options::default() })
@@ -76,4 +76,25 @@ fn either_byte_order_is_read() {
     let module = samples("stages")[0].to_spirv(true);
     let swapped: Vec<u8> = module.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
     assert_eq!(to(Target::Glsl, "x.spv", swapped).unwrap(), to(Target::Glsl, "x.spv", module).unwrap());
+}
+
+#[test]
+fn an_output_starts_with_its_initial_value() {
+    let module = to(Target::Spirv, "x.frag", "#version 450\nout float a, b;\nvoid main() { b = 2.5; }").unwrap();
+    let mut all = instructions(&module);
+    let constant = all.iter().find(|it| it.0 == Op::Constant).unwrap().1[1];
+    all.iter_mut().find(|it| it.0 == Op::Variable).unwrap().1.push(constant);
+    let glsl = String::from_utf8(to(Target::Glsl, "x.spv", assemble(&module, &all)).unwrap()).unwrap();
+    assert!(glsl.contains("a = 2.5"), "{glsl}");
+}
+
+#[test]
+fn an_evaluation_shader_that_leaves_its_spacing_to_the_control_stage_gains_none() {
+    let module = to(Target::Spirv, "x.tese", "#version 450\nlayout(quads) in;\nvoid main() {}").unwrap();
+    let is_spacing = |it: &(Op, Vec<u32>)| it.0 == Op::ExecutionMode && it.1[1] == ExecutionMode::SpacingEqual as u32;
+    let (spacings, rest): (Vec<_>, Vec<_>) = instructions(&module).into_iter().partition(is_spacing);
+    assert_eq!(spacings.len(), 1);
+    let module = assemble(&module, &rest);
+    assert!(!instructions(&to(Target::Spirv, "x.spv", &module).unwrap()).iter().any(is_spacing));
+    assert!(to(Target::Glsl, "x.spv", &module).unwrap_err().contains("control stage"));
 }

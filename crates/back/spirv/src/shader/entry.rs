@@ -43,9 +43,12 @@ impl Writer<'_> {
         match shader.stage {
             Stage::Vertex => {}
             Stage::TessControl => self.out.require(Capability::Tessellation),
+            Stage::TessEvaluation if shader.modes.has(Mode::SplitTessellation) => {
+                self.out.require(Capability::Tessellation)
+            }
             Stage::TessEvaluation => {
                 self.out.require(Capability::Tessellation);
-                if lacks(&[Mode::EqualSpacing, Mode::FractionalEvenSpacing, Mode::FractionalOddSpacing]) {
+                if lacks(&Mode::SPACINGS) {
                     mode(self, ExecutionMode::SpacingEqual, &[]);
                 }
                 if lacks(&[Mode::Cw, Mode::Ccw]) {

@@ -196,7 +196,7 @@ impl Body<'_, '_> {
                     None => (S::INotEqual, Ids::from_slice(&[value, zero])),
                 }
             }
-            _ if self.writer.out.minor_version >= 4 && !self.holds_bools(ty) => {
+            _ if self.writer.out.minor_version >= 4 && !self.writer.module.types.holds(ty, &Type::is_bool) => {
                 (S::CopyLogical, Ids::from_elem(value, 1))
             }
             _ => {
@@ -210,14 +210,6 @@ impl Body<'_, '_> {
             }
         };
         self.emit_as(op.into(), target, &operands)
-    }
-
-    fn holds_bools(&self, ty: Type) -> bool {
-        let types = &self.writer.module.types;
-        match types.innermost(ty) {
-            Type::Struct(id) => types[id].members.iter().any(|member| self.holds_bools(member.ty)),
-            other => other.is_bool(),
-        }
     }
 
     /// Writes a node whose result holds handles: nothing, unless it is one handle that an instruction takes.

@@ -129,7 +129,8 @@ impl Parser<'_> {
             rivals(word).iter().for_each(|&rival| specifiers.qualifiers.remove(rival));
             return self.add_layout(&mut specifiers.qualifiers, (word, value), word.kind() == NumberedLayout, span);
         }
-        let mode = Mode::from_name(&text).filter(|mode| !matches!(mode, Mode::OutputPoints | Mode::InvariantAll));
+        let mode = Mode::from_name(&text)
+            .filter(|mode| !matches!(mode, Mode::OutputPoints | Mode::InvariantAll | Mode::SplitTessellation));
         let Some(mode) = mode else { bail!(self.checker, span, "there is no layout qualifier `{text}`") };
         let is_repeated =
             specifiers.modes.has(mode) && mode < Mode::Quads && !self.checker.language.has(FREE_QUALIFIER_ORDER);

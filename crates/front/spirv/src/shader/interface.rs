@@ -156,8 +156,12 @@ impl Reader<'_, '_> {
         if let Some(offset) = self.index.number(subject, Decoration::Offset) {
             qualifiers.set(if space == Space::Output { Qualifier::XfbOffset } else { Qualifier::Offset }, offset);
         }
-        if let Shape::Image(Image { format, is_storage: true, .. }) = self.declared(element)?.shape {
-            qualifiers.extend(Qualifier::from_format_code(format).map(|format| (format, None)));
+        if let Shape::Image(Image { format, .. }) = self.declared(element)?.shape
+            && let Type::Opaque(Opaque::Image(_)) = self.ty(element)?
+        {
+            let is_readable = self.index.capabilities.contains(&spirv::Capability::StorageImageReadWithoutFormat);
+            let word = Qualifier::from_format_code(format).or((!is_readable).then_some(Qualifier::WriteOnly));
+            qualifiers.extend(word.map(|word| (word, None)));
         }
         if self.index.has((element, None), Decoration::BufferBlock) && class == StorageClass::Uniform {
             space = Space::Global;
@@ -169,7 +173,12 @@ impl Reader<'_, '_> {
         if is_block {
             self.describe_block(element, space, &mut qualifiers)?;
         }
-        let initializer = operands.0.get(1).map(|&constant| self.initializer(constant, pointee)).transpose()?;
+        let initializer = operands
+            .0
+            .get(1)
+            .filter(|_| class != StorageClass::Output)
+            .map(|&constant| self.initializer(constant, pointee))
+            .transpose()?;
         if initializer.is_some() && !matches!(class, StorageClass::Private | StorageClass::UniformConstant) {
             refuse!("a variable of the class {class:?} cannot have an initial value in GLSL");
         }

@@ -3,7 +3,7 @@
 use cruller_ir::shader::{Intrinsic, Opaque, Stage};
 use cruller_ir::{Flags, Op, Scope, Space, Type, Value, Values};
 use cruller_spirv_tables::{FENCES, SHADER_MEMORY, counter_from_spirv};
-use spirv::{MemoryAccess, MemorySemantics, Op as S};
+use spirv::{MemoryAccess, MemorySemantics, Op as S, StorageClass};
 
 use crate::Result;
 use crate::body::{Body, Computation, Item};
@@ -15,6 +15,29 @@ impl Body<'_, '_, '_> {
             Item::Value(value) if self.reader.points_to_handle(ty) => Item::Held(value),
             _ => item,
         })
+    }
+
+    /// GLSL's outputs have no initial values, so `main` starts by storing them.
+    pub fn initialize_outputs(&mut self) -> Result<()> {
+        for variable in self.reader.index.declarations.iter().filter(|it| it.op == S::Variable) {
+            let [_, id, class, initial] = *variable.operands.0 else { continue };
+            if class != StorageClass::Output as u32 || !self.reader.symbols.contains_key(&id) {
+                continue;
+            }
+            let (output, initial) = (self.item(id)?, self.value(initial)?);
+            let members =
+                if let Item::BuiltInBlock(block, _) = output { self.reader.declared(block)?.part_count() } else { 0 };
+            if let Item::Value(reference) = output {
+                self.store(reference, initial)?;
+            }
+            for member in 0..members {
+                let (index, part) = (self.b.constant(Type::I32, member.into()), self.extract(initial, member)?);
+                if let Item::Value(reference) = self.access_chain(output.clone(), &[index])? {
+                    self.store(reference, part)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Reads an instruction with no result.

@@ -148,6 +148,8 @@ keywords! {
 
         /// `#pragma STDGL invariant(all)`
         InvariantAll = "invariant_all",
+        /// As in HLSL, the control stage says how to tessellate, so the evaluation stage has no defaults.
+        SplitTessellation = "split_tessellation",
     }
 }
 
@@ -160,6 +162,7 @@ impl Keyword for Mode {
 }
 
 impl Mode {
+    pub const SPACINGS: [Self; 3] = [Self::EqualSpacing, Self::FractionalEvenSpacing, Self::FractionalOddSpacing];
     pub const LOCAL_SIZE: [Self; 3] = [Self::LocalSizeX, Self::LocalSizeY, Self::LocalSizeZ];
     pub const LOCAL_SIZE_ID: [Self; 3] = [Self::LocalSizeXId, Self::LocalSizeYId, Self::LocalSizeZId];
 
