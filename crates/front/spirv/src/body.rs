@@ -185,7 +185,8 @@ impl<'r, 'a, 'f> Body<'r, 'a, 'f> {
             | S::EmitVertex
             | S::EndPrimitive
             | S::EmitStreamVertex
-            | S::EndStreamPrimitive => {
+            | S::EndStreamPrimitive
+            | S::DemoteToHelperInvocation => {
                 let it = Computation { op, id: 0, result: 0, ty: Type::Void, operands };
                 if self.reader.is_kernel() { self.kernel_effect(it)? } else { self.shader_effect(it)? }
             }

@@ -19,7 +19,9 @@ use crate::reader::Reader;
 use crate::words::{self, Instruction};
 
 /// What GLSL needs for each capability, beyond its version.
-const EXTENSIONS: [(Capability, &str); 25] = [
+const EXTENSIONS: [(Capability, &str); 27] = [
+    (Capability::ShaderNonUniform, "GL_EXT_nonuniform_qualifier"),
+    (Capability::DemoteToHelperInvocation, "GL_EXT_demote_to_helper_invocation"),
     (Capability::DrawParameters, "GL_ARB_shader_draw_parameters"),
     (Capability::MultiView, "GL_EXT_multiview"),
     (Capability::DeviceGroup, "GL_EXT_device_group"),
@@ -48,7 +50,7 @@ const EXTENSIONS: [(Capability, &str); 25] = [
 ];
 
 /// These change the meaning of instructions that would otherwise be read without complaint.
-const REFUSED: [Capability; 3] = [Capability::ShaderNonUniform, Capability::VulkanMemoryModel, Capability::Linkage];
+const REFUSED: [Capability; 2] = [Capability::VulkanMemoryModel, Capability::Linkage];
 
 /// Reads the module's one entry point, or its one of this stage.
 ///

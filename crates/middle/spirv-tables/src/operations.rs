@@ -220,6 +220,8 @@ table! {
         (I::InterpolateAtCentroid, Any) => (Glsl(G::InterpolateAtCentroid)),
         (I::InterpolateAtSample, Any) => (Glsl(G::InterpolateAtSample)),
         (I::InterpolateAtOffset, Any) => (Glsl(G::InterpolateAtOffset)),
+        (I::Demote, Any) => (Core(S::DemoteToHelperInvocation)),
+        (I::IsHelper, Any) => (Core(S::IsHelperInvocationEXT)),
         (I::EmitVertex, Any) => (Core(S::EmitVertex)),
         (I::EndPrimitive, Any) => (Core(S::EndPrimitive)),
         (I::EmitStreamVertex, Any) => (Core(S::EmitStreamVertex)),

@@ -98,3 +98,10 @@ fn an_evaluation_shader_that_leaves_its_spacing_to_the_control_stage_gains_none(
     assert!(!instructions(&to(Target::Spirv, "x.spv", &module).unwrap()).iter().any(is_spacing));
     assert!(to(Target::Glsl, "x.spv", &module).unwrap_err().contains("control stage"));
 }
+
+#[test]
+fn a_non_uniform_index_and_a_demotion_survive() {
+    let sample = samples("stages").into_iter().find(|sample| sample.name() == "vulkan-bindless.frag").unwrap();
+    let glsl = String::from_utf8(sample.compile(".spv", &sample.to_spirv(true), Target::Glsl, true)).unwrap();
+    assert!(glsl.contains("nonuniformEXT(map)") && glsl.contains("demote;"), "{glsl}");
+}

@@ -19,10 +19,6 @@ impl Body<'_, '_> {
             }
             ArrayLength => return self.length(node.args[0], node.ty),
             NonUniform => return self.id(node.args[0]),
-            Demote | IsHelper => {
-                self.writer.out.require(Capability::DemoteToHelperInvocation);
-                Some(if intrinsic == Demote { S::DemoteToHelperInvocation } else { S::IsHelperInvocationEXT }.into())
-            }
             CallSubroutine => return self.writer.refuse("subroutines"),
             Dot if !first.is_vector() => Some(S::FMul.into()),
             MatrixProduct if first.is_vector() => Some(S::VectorTimesMatrix.into()),
@@ -43,6 +39,7 @@ impl Body<'_, '_> {
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
                 self.writer.out.require(Capability::InterpolationFunction);
             }
+            Demote | IsHelper => self.writer.out.require(Capability::DemoteToHelperInvocation),
             EmitStreamVertex | EndStreamPrimitive => self.writer.out.require(Capability::GeometryStreams),
             AnyInvocation | AllInvocations | AllInvocationsEqual => {
                 self.writer.out.require(Capability::SubgroupVoteKHR)

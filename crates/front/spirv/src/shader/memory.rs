@@ -184,7 +184,18 @@ impl Body<'_, '_, '_> {
         rest.iter().try_fold(reference, |reference, &index| self.access(reference, index)).map(Item::Value)
     }
 
-    fn access(&mut self, reference: Value, index: Value) -> Result<Value> {
+    fn access(&mut self, reference: Value, mut index: Value) -> Result<Value> {
+        // Compilers decorate different ids of a non-uniform access, and it is always safe to call an index so.
+        if let Op::Global(global) = self.b[reference].op
+            && self.reader.index.capabilities.contains(&spirv::Capability::ShaderNonUniform)
+            && matches!(
+                self.reader.module.types.space(self.reader.module[global].ty),
+                Some(Space::Constant | Space::Global)
+            )
+            && self.b.as_constant(index).is_none()
+        {
+            index = self.b.unary(Op::Intrinsic(Intrinsic::NonUniform), index);
+        }
         let (whole, member) = (self.pointee(reference)?, self.b.as_constant(index).unwrap_or(0) as u32);
         let part = self.reader.module.types.part(whole, member).ok_or("there is no such part")?;
         let types = &mut self.reader.module.types;
