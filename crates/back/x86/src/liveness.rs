@@ -25,7 +25,8 @@ pub struct Loop {
     pub end: Position,
     /// What it uses from outside, constants included, the busiest first.
     pub invariants: Vec<(Reg, u32)>,
-    exits: Vec<Label>,
+    /// The labels outside it that it jumps to.
+    pub exits: Vec<Label>,
     /// The most registers of each bank that the values defined inside need at once.
     pub pressure: [u32; Kind::BANKS],
 }

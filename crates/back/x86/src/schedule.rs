@@ -57,6 +57,9 @@ pub fn schedule(program: &mut Program, isa: Isa) {
     }
     let mut numbers = vec![None; program.regs.len()];
     for (range, head) in runs {
+        if 2 * own_pressure(program, range.clone(), &last_uses) < registers + 4 {
+            continue;
+        }
         // What is alive all through the run can wait in memory.
         let takes_register = |reg: Reg| {
             let (defined, last) = (definitions[reg.index()], last_uses[reg.index()]);
@@ -93,6 +96,23 @@ pub fn schedule(program: &mut Program, isa: Isa) {
             }
         }
     }
+}
+
+/// The most vectors that a run has made and still needs. It is quick to find, and rules most runs out.
+fn own_pressure(program: &Program, range: Range<usize>, last_uses: &[usize]) -> usize {
+    let mut deaths = vec![0u8; range.len() + 1];
+    let (mut live, mut peak) = (0, 0);
+    for (index, inst) in program.insts[range.clone()].iter().enumerate() {
+        live -= usize::from(deaths[index]);
+        let (def, position) = (inst.regs[DEF], range.start + index);
+        if program.bank(def) == Kind::Vector.bank() && last_uses[def.index()] > position {
+            let death = &mut deaths[last_uses[def.index()].min(range.end) - range.start];
+            *death = death.saturating_add(1);
+            live += 1;
+        }
+        peak = peak.max(live);
+    }
+    peak
 }
 
 impl Run {
@@ -135,7 +155,7 @@ impl Run {
                 last
             } else {
                 let ready = (end.saturating_sub(WINDOW)..end).filter_map(|index| Some((index, ready_since[index]?)));
-                ready.max_by_key(|&(index, since)| (-growth(index).min(1), since)).map_or(last, |(index, _)| index)
+                ready.max_by_key(|&(index, since)| (-growth(index), since)).map_or(last, |(index, _)| index)
             };
             live = live.wrapping_add_signed(growth(chosen));
             let step = &self.steps[chosen];

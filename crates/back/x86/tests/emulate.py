@@ -4,7 +4,9 @@
     export CRULLER_EMULATOR=$PWD/crates/back/x86/tests/emulate.py
     cargo test -p cruller-x86
 
-Anything else that is built with `--features cruller-x86/emulator`, the driver included, then uses AVX-512 too.
+Anything else that is built with `-p cruller-x86 --features emulator` then uses AVX-512 too:
+
+    cargo run --release -p cruller-generated -p cruller-x86 --features emulator -- cpu --count 1000
 
 The program under test starts this script, with a socket as standard input and its own memory as standard output. A
 request is six words: the address and length of the code, and four arguments. The answer is one byte. Pages are copied

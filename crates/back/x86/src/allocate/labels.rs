@@ -51,7 +51,6 @@ impl Allocator<'_> {
         let target = self.program.edges[edge].target;
         for (&arg, &param) in self.program.args(edge).iter().zip(self.program.params(target)) {
             self.state_mut(param).wanted = self.state(param).wanted.or(self.state(arg).register);
-            self.note_read(arg, self.state(arg).register);
         }
         self.arrivals[target].push(arrival);
     }
@@ -104,14 +103,20 @@ impl Allocator<'_> {
     /// A parameter that lost its register before anything read it there may as well start each trip at home.
     fn close_loop(&mut self, mut open: OpenLoop, back: Arrival) {
         let program = self.program;
-        for &param in program.params(program.edges[back.edge].target) {
+        let head = program.edges[back.edge].target;
+        for &param in program.params(head) {
             let state = self.state(param);
             if state.is_spilled
                 && !state.is_read
                 && back.register_of(param).is_none()
                 && let Some(register) = self.result.params[param].take()
             {
-                open.holders[usize::from(register.0)] = Reg::NONE;
+                let index = usize::from(register.0);
+                open.holders[index] = Reg::NONE;
+                for &exit in self.liveness.loops[head].iter().flat_map(|data| &data.exits) {
+                    let holders = self.arrivals[exit].iter_mut().map(|arrival| &mut arrival.holders[index]);
+                    holders.filter(|holder| **holder == param).for_each(|holder| *holder = Reg::NONE);
+                }
             }
         }
         open.entry.iter().chain([&back]).for_each(|arrival| self.connect(arrival, &open.holders));

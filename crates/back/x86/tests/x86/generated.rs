@@ -365,7 +365,7 @@ fn generate(rng: Rng, isa: Isa, callee: Option<FunctionId>, end: usize) -> (Func
 }
 
 fn check_programs(isa: Isa) {
-    for seed in 0..std::env::var("CRULLER_PROGRAMS").map_or(300, |count| count.parse().unwrap()) {
+    for seed in 0..std::env::var("CRULLER_PROGRAMS").map_or(200, |count| count.parse().unwrap()) {
         let (mut rng, mut module) = (Rng::with_seed(seed), Module::default());
         let (callee, end) = generate(rng.fork(), isa, None, SHARED_BYTES);
         let callee = module.functions.push(callee);

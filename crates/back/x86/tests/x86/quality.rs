@@ -71,3 +71,48 @@ fn avx512_merges_masks_and_logic() {
     let listing = listing(Isa::Avx512, body);
     assert_eq!(first_loop(&listing), ["vmovaps", "vpternlogd", "vprold", "vpcmpltud", "kortestw", "jne"], "{listing}");
 }
+
+/// Operands come op by op, as they do when several vectors run at once.
+fn matrix_block(rows: usize, columns: usize) -> String {
+    let each = |count: usize, text: &dyn Fn(usize) -> String| (0..count).map(text).collect::<String>();
+    let sums = rows * columns;
+    let params = each(sums, &|i| format!(", %1{i:02}: f32xW = 0.0:f32xW"));
+    let loads =
+        each(columns, &|i| format!("%2{i}0: ptr.global = ptr_add %3, {}:i64\n%2{i}1: f32xW = load.4 %2{i}0\n", 64 * i));
+    let splats = each(rows, &|i| {
+        format!(
+            "%3{i}0: ptr.global = ptr_add %3, -{}:i64\n%3{i}1: f32 = load.4 %3{i}0\n%3{i}2: f32xW = splat %3{i}1\n",
+            4 + 4 * i
+        )
+    });
+    let products = each(sums, &|i| format!("%4{i:02}: f32xW = fma %3{}2, %2{}1, %1{i:02}\n", i / columns, i % columns));
+    let [next, stores] = [each(sums, &|i| format!(", %4{i:02}")), each(sums, &|i| format!("store.4 %0, %4{i:02}\n"))];
+    format!(
+        "loop ^0 (%3: ptr.global = %0{params}) {{\n{loads}{splats}{products}%4: ptr.global = ptr_add %3, %2
+         %5: i64 = ptr_to_int %4\n%6: bool = ult %2, %5\nif %6 {{\n{stores}break ^0\n}}\nyield %4{next}\n}}"
+    )
+}
+
+#[test]
+fn a_block_of_sums_that_just_fits_stays_in_registers() {
+    for (isa, rows, columns) in [(Isa::Avx2, 4, 3), (Isa::Avx512, 6, 4)] {
+        let listing = listing(isa, &matrix_block(rows, columns));
+        let body = first_loop(&listing);
+        let vector_instructions = body.iter().filter(|mnemonic| mnemonic.starts_with('v')).count();
+        assert_eq!(vector_instructions, rows * columns + rows + columns, "{listing}");
+    }
+}
+
+#[test]
+fn interleaved_chains_are_pulled_apart_rather_than_spilled() {
+    let each = |text: &dyn Fn(usize) -> String| (0..7).map(text).collect::<String>();
+    let stages = [
+        each(&|i| format!("%1{i}: f32xW = fadd %3, {i}.5:f32xW\n")),
+        each(&|i| format!("%2{i}: f32xW = fmul %3, {i}.5:f32xW\n")),
+        each(&|i| format!("%3{i}: f32xW = fsub %3, {i}.5:f32xW\n")),
+        each(&|i| format!("%4{i}: f32xW = fma %1{i}, %2{i}, %3{i}\n")),
+        each(&|i| format!("store.4 %1, %4{i}\n")),
+    ];
+    let listing = listing(Isa::Avx2, &format!("%3: f32xW = load.4 %0\n{}", stages.concat()));
+    assert!(!listing.lines().any(|line| line.contains("ymm") && line.contains("rsp")), "{listing}");
+}
