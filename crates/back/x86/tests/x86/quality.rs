@@ -86,10 +86,11 @@ fn matrix_block(rows: usize, columns: usize) -> String {
         )
     });
     let products = each(sums, &|i| format!("%4{i:02}: f32xW = fma %3{}2, %2{}1, %1{i:02}\n", i / columns, i % columns));
-    let [next, stores] = [each(sums, &|i| format!(", %4{i:02}")), each(sums, &|i| format!("store.4 %0, %4{i:02}\n"))];
+    let [next, stores] = [each(sums, &|i| format!(", %4{i:02}")), each(sums, &|i| format!("store.4 %0, %5{i:02}\n"))];
+    let results = each(sums, &|i| format!(", %5{i:02}: f32xW"));
     format!(
-        "loop ^0 (%3: ptr.global = %0{params}) {{\n{loads}{splats}{products}%4: ptr.global = ptr_add %3, %2
-         %5: i64 = ptr_to_int %4\n%6: bool = ult %2, %5\nif %6 {{\n{stores}break ^0\n}}\nyield %4{next}\n}}"
+        "%7: i64{results} = loop ^0 (%3: ptr.global = %0{params}) {{\n{loads}{splats}{products}%4: ptr.global = ptr_add %3, %2
+         %5: i64 = ptr_to_int %4\n%6: bool = ult %2, %5\nif %6 {{\nbreak ^0 %5{next}\n}}\nyield %4{next}\n}}\n{stores}"
     )
 }
 
