@@ -84,6 +84,8 @@ pub struct Options {
 pub struct Output {
     /// `None` if the shader is invalid. A shader without `main` is valid, and keeps all of its functions.
     pub module: Option<Module>,
+    /// Whether globals have initialisers that are not constant, and no `main` to run them in. The module lacks them.
+    pub lacks_initializers: bool,
     /// The errors and warnings, each with its source line.
     pub log: String,
     /// The files that `#include` read, each once.
@@ -95,11 +97,12 @@ pub fn compile(path: &str, source: &[u8], stage: Stage, options: &Options) -> Ou
     let mut context = Context::default();
     let mut header = directive::Header::new(stage, options.vulkan);
     let input = cruller_syntax::preprocess(&mut context, path, source, &options.preprocessor, &mut header);
-    let mut module = None;
+    let (mut module, mut lacks_initializers) = (None, false);
     if !context.diagnostics.has_errors() {
         let checker = check::Checker::new(&mut context, header.language, header.shader);
         let program = parse::translation_unit(checker, &input, &header.changes);
+        lacks_initializers = program.main.is_none() && !program.prologue.is_empty();
         module = (!context.diagnostics.has_errors()).then(|| lower::lower(program, &context));
     }
-    Output { module, log: context.log(), included: input.files_read }
+    Output { module, lacks_initializers, log: context.log(), included: input.files_read }
 }

@@ -116,7 +116,7 @@ impl std::error::Error for Error {}
 /// Reads a shader and compiles nothing. `name` is used as in [`compile`].
 pub fn check(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Options) -> Result<Output, Error> {
     let (name, source) = (name.as_ref(), source.as_ref());
-    guarded(name, || read::read(name, source, options).map(|(_, output)| output))
+    guarded(name, || read::read(name, source, options, read::Purpose::Check).map(|(_, output)| output))
 }
 
 /// Compiles the shader in a file.
@@ -132,7 +132,7 @@ pub fn compile_file(path: impl AsRef<Path>, options: &Options) -> Result<Output,
 pub fn compile(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Options) -> Result<Output, Error> {
     let (name, source) = (name.as_ref(), source.as_ref());
     guarded(name, || {
-        let (mut module, mut output) = read::read(name, source, options)?;
+        let (mut module, mut output) = read::read(name, source, options, read::Purpose::Compile)?;
         let before = options.stats.then(|| Counts::of(&module));
         optimize(&mut module, options);
         output.stats = before.map(|before| Stats { before, after: Counts::of(&module) });

@@ -7,8 +7,14 @@ use cruller_ir::Module;
 
 use crate::{Error, Options, Output, Stage};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Check,
+    Compile,
+}
+
 /// The shader's IR, and an output that holds its warnings and includes.
-pub fn read(name: &Path, source: &[u8], options: &Options) -> Result<(Module, Output), Error> {
+pub fn read(name: &Path, source: &[u8], options: &Options, purpose: Purpose) -> Result<(Module, Output), Error> {
     let extension = name.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
     if extension == "spv" {
         let module = cruller_front_spirv::read_shader(source, options.stage, options.vulkan);
@@ -23,8 +29,12 @@ pub fn read(name: &Path, source: &[u8], options: &Options) -> Result<(Module, Ou
         ..Default::default()
     };
     let options = glsl::Options { vulkan: options.vulkan, preprocessor };
-    let glsl::Output { module, log, included } = glsl::compile(&name.to_string_lossy(), source, stage, &options);
+    let glsl::Output { module, lacks_initializers, log, included } =
+        glsl::compile(&name.to_string_lossy(), source, stage, &options);
     match module {
+        Some(_) if lacks_initializers && purpose == Purpose::Compile => {
+            Err(Error::about(name, "a global whose initialiser is not constant must be in the file that has `main`"))
+        }
         Some(module) => Ok((module, Output { warnings: log, includes: included, ..Output::default() })),
         None => Err(Error { log }),
     }

@@ -56,3 +56,12 @@ fn a_file_as_people_save_it_gives_the_same_output() {
     let saved = [b"\xef\xbb\xbf", SOURCE.replace('\n', "\r\n").as_bytes(), b"// caf\xe9\r\n"].concat();
     assert_eq!(code(&saved), code(SOURCE.as_bytes()));
 }
+
+#[test]
+fn an_initialiser_with_no_main_to_run_it_is_refused() {
+    let source = "#version 130\nuniform float seed;\nfloat start = seed * 2.0;\nfloat first() { return start; }\n";
+    assert!(check("part.vert", source, &Options::default()).is_ok());
+    let error = compile("part.vert", source, &Options::default()).map(|output| output.code).unwrap_err();
+    assert!(error.to_string().contains("must be in the file that has `main`"), "{error}");
+    assert!(compile("part.vert", source.replace("seed * 2.0", "2.0"), &Options::default()).is_ok());
+}
