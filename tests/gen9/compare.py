@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 HERE = Path(__file__).parent
+HARNESS = HERE.parent.parent / "harness"
 RELEASE = HERE.parent.parent / "target" / "release"
 UNORM_INT8, FLOAT = 0x10D2, 0x10DE
 GROUP = 64
@@ -55,7 +56,8 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def cases(yardstick: Path) -> Iterator[Case]:
+def cases() -> Iterator[Case]:
+    yardstick = HARNESS / "yardstick"
     sys.path[:0] = [str(yardstick), str(yardstick / "cases")]
     for job in importlib.import_module("samples").jobs(np.random.default_rng(1)):
         yield Case(f"samples/{job.launches[0].kernel}", HERE / "samples.cl", job)
@@ -76,7 +78,7 @@ def argument(arg: Any, path: Path) -> str:
     elif kind == "Out":
         data = arg.poisoned() if arg.start is None else arg.start.astype(arg.dtype)
     else:
-        path.write_bytes({int: np.int32, float: np.float32}.get(type(arg), type(arg))(arg).tobytes())
+        path.write_bytes(np.asarray(arg, {int: np.int32, float: np.float32}.get(type(arg))).tobytes())
         return f"value:{path}"
     if not path.exists():
         path.write_bytes(data.tobytes())
@@ -121,14 +123,14 @@ def cruller(case: Case, output: Path, *target: str) -> None:
     execute(RELEASE / "cruller", "compile", case.source, "--target", *target, *options, "-o", output)
 
 
-def ours(case: Case, folder: Path, checker: Path) -> Counts:
+def ours(case: Case, folder: Path) -> Counts:
     zebin, raw = folder / f"{case.source.stem}.zebin", folder / f"{case.source.stem}.krn"
     cruller(case, zebin, "zebin")
     if "Binary is VALID" not in execute("ocloc", "validate", "-file", zebin):
         raise Failed("ocloc does not validate the zebin")
     for kernel in {launch.kernel for launch in case.job.launches}:
         cruller(case, raw, "gen9", "--kernel", kernel)
-        execute(checker, raw)
+        execute(HARNESS / "targets" / "gen9-check", raw)
     return simulate(zebin, case.job)
 
 
@@ -150,7 +152,7 @@ def measure(case: Case, args: argparse.Namespace, folder: Path) -> tuple[str, di
     own_width = intel(case, folder)
     if args.intel_only:
         return f"SIMD{own_width.width:<2} {own_width.instructions:8} instructions {own_width.messages:6} messages", {}
-    mine = ours(case, folder, args.shared / "targets" / "gen9-check")
+    mine = ours(case, folder)
     theirs = intel(case, folder, mine.width)
     if theirs.width != mine.width:
         raise Failed(f"ocloc would not compile at SIMD{mine.width}")
@@ -168,7 +170,6 @@ def measure(case: Case, args: argparse.Namespace, folder: Path) -> tuple[str, di
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path, help="the folder that holds yardstick/ and targets/")
     parser.add_argument("--only", help="names of cases, with commas between")
     parser.add_argument("--intel-only", action="store_true", help="check only the simulator, on Intel's code")
     parser.add_argument("--time", action="store_true", help="also time both compilers")
@@ -177,7 +178,7 @@ def main() -> int:
     folder.mkdir(exist_ok=True)
     passed, failed = 0, 0
     columns: dict[str, list[float]] = {}
-    for case in cases(args.shared / "yardstick"):
+    for case in cases():
         if args.only and case.name not in args.only.split(","):
             continue
         try:

@@ -30,3 +30,15 @@ kernel void blur(write_only image2d_t dst, read_only image2d_t src, sampler_t s)
 }
 kernel void hypot64(global double *z, global const double *x) { z[I] = sqrt(x[I] * x[I] + z[I] * z[I]) / x[I]; }
 kernel void wave(global float *y, global const float *x) { y[I] = sin(x[I]) * exp(-x[I]) / y[I]; }
+
+// These check what Intel's compiler and Cruller must agree on with the runtime.
+kernel void mixed_local(global int *out, local char *bytes, local int4 *quads) {
+  local int own[65];
+  int l = get_local_id(0);
+  own[l] = l; bytes[l] = 2 * l; quads[l] = 3 * l;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[I] = own[63 - l] + 1000 * bytes[63 - l] + 1000000 * quads[63 - l].w;
+}
+typedef struct { char tag; int items[5]; long wide; } Record;
+kernel void by_value(global long *out, char small, Record r) { out[I] = r.items[I % 5] * r.wide + r.tag + small + get_num_groups(0); }
+kernel void two_origins(global int *out, global const int *a, global const int *b) { out[I] = (a[I] & 1 ? a : b)[I / 2]; }

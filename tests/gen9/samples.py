@@ -57,3 +57,15 @@ def jobs(rng: np.random.Generator) -> Iterator[Job]:
     angles = np.concatenate([x[:-4], np.array([1e5, 3e7, 1e20, 0], np.float32)]).astype(np.float64)
     wave = Out(np.float32, ITEMS, np.sin(angles) * np.exp(-angles) / y, rtol=2e-6, atol=1e-30, start=y)
     yield job("wave", wave, In(angles.astype(np.float32)))
+
+    mirrored = 63 - np.arange(ITEMS) % 64
+    yield job("mixed_local", Out(np.int32, ITEMS, 3_002_001 * mirrored), Local(65), Local(16 * 64))
+
+    layout = np.dtype([("tag", np.int8), ("items", np.int32, 5), ("wide", np.int64)], align=True)
+    record = np.array((-3, terms[:5], 1 << 40), layout)
+    products = terms[np.arange(ITEMS) % 5].astype(np.int64) << 40
+    yield job("by_value", Out(np.int64, ITEMS, products - 3 - 7 + ITEMS // 64), np.int8(-7), record)
+
+    halves = np.arange(ITEMS) // 2
+    chosen = np.where(terms & 1, terms[halves], starts[halves])
+    yield job("two_origins", Out(np.int32, ITEMS, chosen), In(terms), In(starts))

@@ -119,7 +119,7 @@ cruller_ir::keywords! {
         Address = "buffer_address",
         /// How far a buffer starts from its surface, which is aligned to a dword.
         BufferOffset = "buffer_offset",
-        /// Where an argument's local memory starts.
+        /// Where an argument's local memory starts, counted from the end of the kernel's own.
         LocalOffset = "slm",
         ImageWidth = "image_width",
         ImageHeight = "image_height",

@@ -46,8 +46,9 @@ pub fn check(it: &Instruction, model: Model) -> Result {
 
 /// The one restriction on neighbouring instructions.
 pub fn check_order(first: &Instruction, second: &Instruction) -> Result {
-    let writes_two =
-        || second.send().is_none() && second.opcode.source_count() > 0 && second.footprint(0) > REGISTER_SIZE;
+    let writes_two = || {
+        second.send().is_none() && second.destination.register != Register::Null && second.footprint(0) > REGISTER_SIZE
+    };
     let is_slow = matches!(first.opcode, Opcode::Fdiv | Opcode::Pow);
     require(!(is_slow && writes_two()), "a destination of two registers straight after a division or power")
 }

@@ -14,7 +14,9 @@ use cruller_gen9_isa::{
 };
 
 use crate::liveness::Loops;
-use crate::machine::{Branch, BranchKind, Code, Guard, HEADER, Item, Link, Op, SPARE_FLAG, from_channel};
+use crate::machine::{
+    Branch, BranchKind, Code, Guard, HEADER, Item, Link, Op, SPARE_FLAG, SPARE_FLAG_BITS, from_channel,
+};
 
 /// The bytes of an instruction that is not compacted, as no branch is.
 const FULL_SIZE: usize = 16;
@@ -154,9 +156,8 @@ impl Emitter {
             BranchKind::Divergent => {
                 // A forward `goto` names the channels that stay, so it needs a flag even when none does.
                 if staying.is_none() {
-                    let flag = Operand::new(Register::Flag(SPARE_FLAG / 2), DataType::U16)
-                        .advanced(2 * usize::from(SPARE_FLAG % 2));
-                    let clear = Instruction::new(Opcode::Mov, 1, flag, &[Operand::immediate(0, DataType::U16)]);
+                    let clear =
+                        Instruction::new(Opcode::Mov, 1, SPARE_FLAG_BITS, &[Operand::immediate(0, DataType::U16)]);
                     self.push(&Instruction { ignores_mask: true, ..clear });
                 }
                 self.jump(

@@ -1,9 +1,9 @@
 //! What a kernel gets from outside: its binding table, samplers, symbols, and the registers that it starts with.
 
-use cruller_gen9_isa::layout::{Binding, Field, FieldKind, Kernel, Sampler};
+use cruller_gen9_isa::layout::{Binding, Field, FieldKind, Kernel, LOCAL_MEMORY_SIZE, Sampler};
 use cruller_gen9_isa::message::Surface;
 use cruller_ir::kernel::{Argument, ArgumentKind};
-use cruller_ir::{Function, Space, Type, Value};
+use cruller_ir::{Function, GlobalId, Module, SecondaryMap, Space, Type, Value};
 
 use crate::{Options, Result, Symbol};
 
@@ -44,13 +44,14 @@ pub(crate) struct Interface {
     /// Has no code yet, and only the fields that must be there whether or not they are read.
     kernel: Kernel,
     pub symbols: Vec<Symbol>,
+    pub local_offsets: SecondaryMap<GlobalId, u32>,
     /// In bytes, for each work-item.
     pub private_size: usize,
 }
 
 impl Interface {
     /// Images come first in the binding table, because buffers that are left out can still be reached.
-    pub fn new(function: &Function, arguments: &[Argument], options: &Options) -> Result<Self> {
+    pub fn new(module: &Module, function: &Function, arguments: &[Argument], options: &Options) -> Result<Self> {
         let mut kernel = Kernel { name: function.name.clone(), local_id_axes: 3, ..Kernel::default() };
         let indexed = || (0..).zip(arguments.iter().zip(function.params()));
         let is_local = |&param| function.ty(param) == Type::Ptr(Space::Local);
@@ -63,7 +64,7 @@ impl Interface {
         let bound = images.chain(buffers.filter(|_| options.binds_buffers)).take(Surface::TABLE_SIZE);
         kernel.bindings = bound.zip(0..).map(|((argument, _), index)| (index, Binding::Argument(argument))).collect();
 
-        let mut interface = Self { kernel, symbols: Vec::new(), private_size: 0 };
+        let mut interface = Self { kernel, symbols: Vec::new(), local_offsets: SecondaryMap::new(), private_size: 0 };
         for (index, (argument, param)) in indexed() {
             let (kind, size, detail) = match argument.kind {
                 ArgumentKind::Value | ArgumentKind::Struct => (FieldKind::Value, argument.size, 0),
@@ -79,6 +80,7 @@ impl Interface {
             };
             interface.kernel.fields.push(Field { kind, offset: 0, size, argument: Some(index), detail });
         }
+        interface.lay_out_local_variables(module)?;
         Ok(interface)
     }
 
@@ -119,15 +121,24 @@ impl Interface {
         })
     }
 
-    /// Gives the offset of a new local variable.
-    pub fn add_local(&mut self, size: u64, align: u32) -> u32 {
-        let offset = self.kernel.local_memory.checked_next_multiple_of(align.max(4)).unwrap_or(u32::MAX);
-        self.kernel.local_memory = offset.saturating_add(size.try_into().unwrap_or(u32::MAX));
-        offset
+    /// The bytes of the kernel's own local variables, which the arguments' follow.
+    pub fn local_size(&self) -> u32 {
+        self.kernel.local_memory
     }
 
-    pub fn local_size(&self) -> usize {
-        self.kernel.local_memory as usize
+    fn lay_out_local_variables(&mut self, module: &Module) -> Result<()> {
+        let mut end = 0_u64;
+        for (id, global) in module.globals.iter().filter(|(_, global)| global.ty == Type::Ptr(Space::Local)) {
+            let offset = end.checked_next_multiple_of(global.align.max(4).into()).unwrap_or(u64::MAX);
+            (self.local_offsets[id], end) = (offset as u32, offset.saturating_add(global.size));
+        }
+        if end > LOCAL_MEMORY_SIZE as u64 {
+            return Err(format!("needs {end} bytes of local memory, and a group has {LOCAL_MEMORY_SIZE}"));
+        }
+        let arguments = self.kernel.fields.iter().filter(|field| field.kind == FieldKind::LocalOffset);
+        self.kernel.local_memory =
+            (end as u32).next_multiple_of(arguments.map(|field| field.detail).max().unwrap_or(1));
+        Ok(())
     }
 
     /// The kernel without its code, with a place for each field that is `used`.

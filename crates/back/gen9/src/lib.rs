@@ -38,7 +38,7 @@ use cruller_gen9_isa::{REGISTER_COUNT, decode, listing};
 use cruller_ir::kernel::Query;
 use cruller_ir::{FunctionId, GlobalId, Module, Op};
 use cruller_opt::runner::{inspect, prints, timed};
-use cruller_opt::{KERNEL, Launch, TargetDescription, extract, optimize_kernel};
+use cruller_opt::{KERNEL, Launch, PrivateBudget, TargetDescription, extract, optimize_kernel, place_private_arrays};
 use rustc_hash::FxHashMap;
 
 /// The work-items in a sub-group. A kernel that can tell is always compiled this wide.
@@ -46,6 +46,11 @@ pub const SUB_GROUP_SIZE: u8 = 16;
 
 const TARGET: TargetDescription =
     TargetDescription { lower_printf: false, small_unroll: 320, ..TargetDescription::SCALAR };
+
+/// The smallest arrays become selects. Indirect addressing serves larger ones, up to sizes that local memory could not
+/// take without crowding out other groups.
+const SELECTED_ARRAYS: PrivateBudget =
+    PrivateBudget { few_elements: 4, registers: 7, local_bytes: 0, group_size: layout::MAX_GROUP_SIZE as u32 };
 
 /// Says what the kernel needs that Gen9 lacks.
 pub type Result<T> = std::result::Result<T, String>;
@@ -113,12 +118,10 @@ fn compile_alone(module: &mut Module, options: &Options) -> Result<Compiled> {
     let has_sub_groups =
         module.functions.values().flat_map(|function| function.nodes.values()).any(|node| sees_width(node.op));
     let group_size = module[KERNEL].kernel.as_ref().and_then(|kernel| kernel.required_group_size);
-    library::use_hardware(module);
-    optimize_kernel(
-        module,
-        &TARGET,
-        &Launch { query: &|query, axis| answers(query, axis, group_size), arguments: &[] },
-    );
+    library::use_hardware(module)?;
+    let launch = Launch { query: &|query, axis| answers(query, axis, group_size), arguments: &[] };
+    optimize_kernel(module, &TARGET, &launch);
+    place_private_arrays(module, KERNEL, &TARGET, &launch, SELECTED_ARRAYS);
 
     let attempts = [
         Attempt { width: SUB_GROUP_SIZE, is_frugal: false, may_spill: false },

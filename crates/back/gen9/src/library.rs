@@ -4,19 +4,47 @@
 //! secret. Three functions are behind every access, and here each becomes a message.
 
 use cruller_ir::kernel::Native;
-use cruller_ir::{Builder, Exit, Function, Inline, Module, Op, Scalar, Type, Value, Values};
+use cruller_ir::{Builder, Exit, Function, FunctionId, Inline, Module, Op, Scalar, SecondaryMap, Type, Value, Values};
+use cruller_opt::KERNEL;
+
+use crate::Result;
 
 /// Moves a texel's number inside the texel, without moving a layer's number to the next layer.
 const INTO_TEXEL: f64 = 0.25;
 
+/// The most nodes that a kernel may have once its calls are inlined.
+const MOST_NODES: usize = 4 << 20;
+
 /// Also has every function inlined, since there are no calls.
-pub(crate) fn use_hardware(module: &mut Module) {
+pub(crate) fn use_hardware(module: &mut Module) -> Result<()> {
     for function in module.functions.values_mut() {
         if let Some(replacement) = replacement(function) {
             *function = replacement;
         }
         function.inline = Inline::Always;
     }
+    if inlined_size(module) <= MOST_NODES {
+        Ok(())
+    } else {
+        Err(format!("has more than {MOST_NODES} operations once inlined"))
+    }
+}
+
+fn inlined_size(module: &Module) -> usize {
+    let (mut sizes, mut stack) = (SecondaryMap::<FunctionId, Option<usize>>::new(), vec![KERNEL]);
+    while let Some(id) = stack.pop() {
+        if sizes[id].is_some() {
+            continue;
+        }
+        let (mut size, mut unknown) = (0_usize, Vec::new());
+        module[id].walk(module[id].body, &mut |value| match module[id][value].op {
+            Op::Call(callee) if sizes[callee].is_none() => unknown.push(callee),
+            Op::Call(callee) => size = size.saturating_add(sizes[callee].unwrap_or(0)),
+            _ => size = size.saturating_add(1),
+        });
+        if unknown.is_empty() { sizes[id] = Some(size) } else { stack.extend([id].into_iter().chain(unknown)) }
+    }
+    sizes[KERNEL].unwrap_or(0)
 }
 
 fn replacement(function: &Function) -> Option<Function> {

@@ -18,12 +18,11 @@ mod printf;
 mod queries;
 mod wide;
 
-use cruller_gen9_isa::layout::LOCAL_MEMORY_SIZE;
 use cruller_gen9_isa::message::Surface;
 use cruller_ir::kernel::Argument;
 use cruller_ir::{
-    Builder, EntityRef, EntitySet, Exit, Flags, Function, GlobalId, Label, Module, Op, Region, SecondaryMap, Target,
-    Type, Value, Values,
+    Builder, EntityRef, EntitySet, Exit, Flags, Function, Label, Module, Op, Region, SecondaryMap, Target, Type, Value,
+    Values,
 };
 use cruller_opt::{KERNEL, Roots, Simplifier, Style, remove_dead_code};
 use rustc_hash::FxHashMap;
@@ -70,25 +69,18 @@ pub(crate) fn lower(module: &Module, options: &Options, attempt: Attempt) -> Res
         hoists: !attempt.is_frugal,
         arrays: if attempt.is_frugal { EntitySet::new() } else { memory::register_arrays(old, &roots) },
         roots,
-        interface: Interface::new(old, arguments, options)?,
+        interface: Interface::new(module, old, arguments, options)?,
         end: out.add_label(),
         out,
         pieces: vec![Values::new(); old.nodes.len()],
         labels: SecondaryMap::new(),
         inputs: Vec::new(),
         parameters: FxHashMap::default(),
-        local_offsets: SecondaryMap::new(),
         flat_pointers: FxHashMap::default(),
         private_align: 4,
     };
     let body = lowering.region(old.body, Target::Yield)?;
     let Lowering { mut out, inputs, mut interface, end, private_align, .. } = lowering;
-    if interface.local_size() > LOCAL_MEMORY_SIZE {
-        return Err(format!(
-            "needs {} bytes of local memory, and a group has {LOCAL_MEMORY_SIZE}",
-            interface.local_size()
-        ));
-    }
     interface.private_size = interface.private_size.next_multiple_of(private_align);
     out.add_block(end, body, &[]);
     let mut words = EntitySet::new();
@@ -116,7 +108,6 @@ struct Lowering<'a> {
     labels: SecondaryMap<Label, Option<Label>>,
     inputs: Vec<Input>,
     parameters: FxHashMap<Input, Value>,
-    local_offsets: SecondaryMap<GlobalId, Option<u32>>,
     /// For an old pointer, the flat address that was last put together from its halves.
     flat_pointers: FxHashMap<Value, Value>,
     private_align: usize,

@@ -3,10 +3,12 @@
 //! An instruction here may be twice as wide as the hardware allows, and its regions are plain strides; `emit` sees to
 //! both. Branches say where channels go, and `emit` adds the joins.
 
-use cruller_gen9_isa::{Instruction, Operand, Predicate, REGISTER_SIZE, Register};
+use cruller_gen9_isa::{DataType, Instruction, Operand, Predicate, REGISTER_SIZE, Register};
 
 /// The flag for instructions that must write one, and for sequences that are done with it before anything else runs.
 pub(crate) const SPARE_FLAG: u8 = 3;
+pub(crate) const SPARE_FLAG_BITS: Operand =
+    Operand::new(Register::Flag(SPARE_FLAG / 2), DataType::U16).advanced(2 * (SPARE_FLAG % 2) as usize);
 /// The virtual register that is `r0`, which stays as it is for the whole kernel.
 pub(crate) const HEADER: Register = Register::General(0);
 

@@ -3,10 +3,13 @@
 //! Copies go both ways regardless of the execution mask. So a write that must keep other channels, or other parts of
 //! the registers, fetches them first.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use cruller_gen9_isa::message::Message;
 use cruller_gen9_isa::{DataType, Detail, Instruction, Opcode, Operand, REGISTER_SIZE};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::machine::{Code, HEADER, Item, Op, Virtual, number};
@@ -76,18 +79,18 @@ impl Spills {
         victims.iter().for_each(|&victim| slots[victim] = Some(0));
         intervals.retain(|interval| slots[interval.number].is_some());
         // For each size, the slots that have been given out and the position after which each is free.
-        let mut given = rustc_hash::FxHashMap::<usize, std::collections::BinaryHeap<_>>::default();
+        let mut given = FxHashMap::<usize, BinaryHeap<_>>::default();
         for interval in intervals {
             let count = code.registers[interval.number].size.div_ceil(REGISTER_SIZE);
             let given = given.entry(count).or_default();
             let slot = match given.peek() {
-                Some(&std::cmp::Reverse((last, slot))) if last < interval.first => given.pop().map(|_| slot)?,
+                Some(&Reverse((last, slot))) if last < interval.first => given.pop().map(|_| slot)?,
                 _ => {
                     self.used += count;
                     self.used - count
                 }
             };
-            given.push(std::cmp::Reverse((interval.last, slot)));
+            given.push(Reverse((interval.last, slot)));
             slots[interval.number] = Some(slot);
         }
         (self.used <= Message::SCRATCH_REGISTERS).then_some(slots)

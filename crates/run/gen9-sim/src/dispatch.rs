@@ -49,15 +49,16 @@ fn argument<'a>(arguments: &[Argument<'a>], index: u16) -> Result<Argument<'a>> 
     arguments.get(usize::from(index)).copied().ok_or_else(|| format!("argument {index} is missing"))
 }
 
-/// Where each argument's local memory starts, and the size of all of it.
+/// Where each argument's local memory starts after the kernel's own, and the size of all of it.
 fn local_layout(kernel: &Kernel, arguments: &[Argument]) -> Result<(Vec<usize>, usize)> {
-    let (mut offsets, mut end) = (vec![0; arguments.len()], kernel.local_memory as usize);
+    let (mut offsets, mut end) = (vec![0; arguments.len()], 0_usize);
     for (index, field) in kernel.fields.iter().filter_map(|field| Some((field.argument?, field))) {
         if let (FieldKind::LocalOffset, Argument::Local(size)) = (field.kind, argument(arguments, index)?) {
             offsets[usize::from(index)] = end.next_multiple_of(field.detail.max(1) as usize);
             end = offsets[usize::from(index)] + size.min(u32::MAX as usize);
         }
     }
+    end += kernel.local_memory as usize;
     if end <= LOCAL_MEMORY_SIZE {
         Ok((offsets, end))
     } else {

@@ -60,7 +60,7 @@ fn mapping(key: &str, value: impl Display) -> Mapping {
 
 pub(super) fn text(kernels: &[Kernel], signatures: &[Signature]) -> String {
     let pairs = || kernels.iter().zip(signatures);
-    let info = mapping("version", "'1.20'")
+    let info = mapping("version", "'1.15'")
         .with_list("kernels", pairs().map(|(it, signature)| kernel(it, signature)))
         .with_list("kernels_misc_info", pairs().map(|(it, signature)| description(it, signature)));
     format!("---\n{}\n...\n", info.0.join("\n"))

@@ -64,7 +64,8 @@ impl Lowering<'_> {
         let (argument, zero) = (&self.arguments[usize::from(index)], self.dword(0));
         match argument.kind {
             ArgumentKind::Pointer if space == Space::Local => {
-                [self.field(FieldKind::LocalOffset, Some(index), 0), self.dword(LOCAL_TAG), zero]
+                let (offset, own) = (self.field(FieldKind::LocalOffset, Some(index), 0), self.interface.local_size());
+                [self.out.with_constant(Op::IAdd, offset, own.into()), self.dword(LOCAL_TAG), zero]
             }
             ArgumentKind::Pointer => {
                 let [low, high] = [0, 1].map(|half| self.field(FieldKind::Address, Some(index), half));
@@ -92,9 +93,7 @@ impl Lowering<'_> {
     pub(super) fn global(&mut self, id: GlobalId) -> Pointer {
         let (global, zero) = (&self.module[id], self.dword(0));
         if global.ty == Type::Ptr(Space::Local) {
-            let offset =
-                *self.local_offsets[id].get_or_insert_with(|| self.interface.add_local(global.size, global.align));
-            return [self.dword(offset), self.dword(LOCAL_TAG), zero];
+            return [self.dword(self.interface.local_offsets[id]), self.dword(LOCAL_TAG), zero];
         }
         let symbol = self.symbol(id, false);
         let [low, high] = self.halves_of(symbol);

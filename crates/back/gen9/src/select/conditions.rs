@@ -3,13 +3,13 @@
 //! So a condition is tested where it is used, which costs no more than testing its mask, and most masks go unread. A
 //! conjunction or disjunction is a second comparison, predicated on the first.
 
-use cruller_gen9_isa::{Condition, DataType, Opcode, Operand, Register};
+use cruller_gen9_isa::{Condition, DataType, Opcode, Operand};
 use cruller_ir::{EntityRef, Op, Value};
 
 use super::Selector;
 use super::arithmetic::reading;
 use super::operands::{data_type, immediate, part};
-use crate::machine::{Guard, SPARE_FLAG};
+use crate::machine::{Guard, SPARE_FLAG, SPARE_FLAG_BITS};
 
 /// What the flags hold, since the last label.
 #[derive(Default)]
@@ -161,9 +161,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn ballot(&mut self, vote: Value) -> Operand {
-        let flag = Operand::new(Register::Flag(SPARE_FLAG / 2), DataType::U16)
-            .advanced(2 * usize::from(SPARE_FLAG % 2))
-            .strided(0);
+        let flag = SPARE_FLAG_BITS.strided(0);
         let test = self.test(vote, true);
         self.push(Opcode::Mov, 1, flag, &[Operand::immediate(0, DataType::U16)]);
         self.run_test(&test, self.code.width, Operand::NULL, SPARE_FLAG);

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::operands::data_type;
-use crate::machine::{Branch, BranchKind, Guard, Item, Label};
+use crate::machine::{Branch, BranchKind, Guard, Item, Label, number};
 
 /// A construct that is being selected.
 pub(super) struct Open {
@@ -41,12 +41,12 @@ impl Selector<'_> {
     /// Copies as if all at once.
     fn pass(&mut self, values: &[Value], receivers: &[Value]) {
         let mut overwritten: SmallVec<[_; 8]> =
-            receivers.iter().map(|&receiver| crate::machine::number(&self.place(receiver))).collect();
+            receivers.iter().map(|&receiver| number(&self.place(receiver))).collect();
         overwritten.sort_unstable();
         let mut copies = SmallVec::<[(Operand, Operand); 8]>::new();
         for (&value, &receiver) in values.iter().zip(receivers).filter(|(value, receiver)| value != receiver) {
             let ((mut source, ty), place) = (self.for_copy(value), self.place(receiver));
-            if overwritten.binary_search(&crate::machine::number(&source)).is_ok() {
+            if overwritten.binary_search(&number(&source)).is_ok() {
                 source = self.copied(source, ty);
             }
             copies.push((place.typed(ty).strided(place.region.vertical.min(1)), source));

@@ -7,7 +7,7 @@ use cruller_gen9_isa::{DataType, Opcode, Operand, REGISTER_SIZE, Register};
 use cruller_ir::{EntityRef, Op, Scalar, Type, Value};
 
 use super::Selector;
-use crate::machine::{Item, Virtual};
+use crate::machine::{Item, Virtual, number};
 
 /// How many constants stay in registers to be used again.
 const KEPT_CONSTANTS: usize = 48;
@@ -44,7 +44,9 @@ pub(super) struct Constants {
     /// Those that the open regions have made.
     visible: Vec<(u64, Operand)>,
     /// Inside a loop: those that are made before the outermost one.
-    hoisted: Option<(Vec<(u64, Operand)>, Vec<Item>)>,
+    hoisted: Option<Vec<(u64, Operand)>>,
+    /// The instructions that make those.
+    preheader: Vec<Item>,
 }
 
 impl Constants {
@@ -64,9 +66,8 @@ impl Constants {
     }
 
     pub fn take_hoisted(&mut self) -> Vec<Item> {
-        let (constants, items) = self.hoisted.take().unwrap_or_default();
-        self.visible.extend(constants);
-        items
+        self.visible.extend(self.hoisted.take().unwrap_or_default());
+        std::mem::take(&mut self.preheader)
     }
 }
 
@@ -88,20 +89,20 @@ impl Selector<'_> {
     }
 
     pub(super) fn properties(&mut self, operand: Operand) -> &mut Virtual {
-        &mut self.code.registers[crate::machine::number(&operand).expect("it is in a register")]
+        &mut self.code.registers[number(&operand).expect("it is in a register")]
     }
 
     pub(super) fn constant_register(&mut self, bits: u64, ty: DataType) -> Operand {
-        let hoisted = self.constants.hoisted.iter().flat_map(|hoisted| &hoisted.0);
+        let hoisted = self.constants.hoisted.iter().flatten();
         let mut known = self.constants.visible.iter().rev().take(KEPT_CONSTANTS).chain(hoisted);
         if let Some(&(_, operand)) = known.find(|(other, operand)| *other == bits && operand.ty.size() == ty.size()) {
             return operand.typed(ty);
         }
         let operand = self.compute(Opcode::Mov, 1, ty, &[Operand::immediate(bits, ty)]);
         match &mut self.constants.hoisted {
-            Some((constants, items)) if constants.len() < KEPT_CONSTANTS => {
+            Some(constants) if constants.len() < KEPT_CONSTANTS => {
                 constants.push((bits, operand));
-                items.extend(self.code.items.pop());
+                self.constants.preheader.extend(self.code.items.pop());
             }
             _ => self.constants.visible.push((bits, operand)),
         }

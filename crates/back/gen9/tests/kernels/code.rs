@@ -121,3 +121,13 @@ fn says_what_the_hardware_lacks() {
         assert!(error.starts_with("kernel `k`") && error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn refuses_calls_that_double_at_every_level() {
+    let levels: String =
+        (1..40).map(|level| format!("int f{level}(int x) {{ return f{0}(f{0}(x)); }}", level - 1)).collect();
+    let module = build(&format!(
+        "int f0(int x) {{ return x * x + 1; }} {levels} kernel void k(global int *p) {{ *p = f39(*p); }}"
+    ));
+    assert!(compiled(&module, &Options::default()).unwrap_err().contains("once inlined"));
+}
