@@ -6,6 +6,8 @@
 #![forbid(unsafe_code)]
 
 #[cfg(feature = "kernels")]
+pub use cruller_back_llvm as llvm;
+#[cfg(feature = "kernels")]
 pub use cruller_gen9 as gen9;
 #[cfg(feature = "kernels")]
 pub use cruller_kernel as kernel;

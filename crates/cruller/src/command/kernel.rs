@@ -71,6 +71,10 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
             let code = crate::gen9::code(file, module, &kernels, target == Target::Gen9, listing)?;
             return Ok(Product { code, messages, includes: program.files_read().to_vec(), reflection: None });
         }
+        Some(Target::Llvm | Target::Amdgcn) => {
+            let code = crate::llvm::code(request, file, module, &kernels, &mut messages)?;
+            return Ok(Product { code, messages, includes: program.files_read().to_vec(), reflection: None });
+        }
         Some(other) => {
             return Err(Failure::usage(format!("{}: `{}` is no target for a kernel", file.display(), other.name())));
         }

@@ -9,6 +9,8 @@ mod driver;
 mod gen9;
 #[cfg(feature = "kernels")]
 mod kernel;
+#[cfg(feature = "kernels")]
+mod llvm;
 mod output;
 mod request;
 #[cfg(feature = "kernels")]

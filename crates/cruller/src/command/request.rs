@@ -17,6 +17,8 @@ pub enum Target {
     X86_64,
     Gen9,
     Zebin,
+    Llvm,
+    Amdgcn,
     Ir,
 }
 
@@ -29,6 +31,8 @@ impl Target {
             Self::X86_64 => ("x86-64", ".s"),
             Self::Gen9 => ("gen9", ".krn"),
             Self::Zebin => ("zebin", ".zebin"),
+            Self::Llvm => ("llvm", ".ll"),
+            Self::Amdgcn => ("amdgcn", ".amdgcn.ll"),
             Self::Ir => ("ir", ".ir"),
         }
     }
@@ -44,7 +48,7 @@ impl Target {
 
 impl ValueEnum for Target {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Glsl, Self::Spirv, Self::X86_64, Self::Gen9, Self::Zebin, Self::Ir]
+        &[Self::Glsl, Self::Spirv, Self::X86_64, Self::Gen9, Self::Zebin, Self::Llvm, Self::Amdgcn, Self::Ir]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
