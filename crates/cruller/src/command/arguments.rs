@@ -141,10 +141,10 @@ fn outputs() -> [Arg; 11] {
             .help("0 does not optimise; the other levels are the default")
             .value_parser(["0", "1", "2", "3", "s"]),
         Arg::new("kernel").long("kernel").value_name("NAME").help("Compile only this kernel"),
-        sizes("local", "Compile x86-64 code for work-groups of this size"),
+        sizes("local", "Compile kernels for work-groups of this size"),
         switch(
             "explain",
-            "Say how each kernel was vectorised for x86-64 and which lines are slow, or list its Gen9 code",
+            "Say how x86-64 code was vectorised and which lines are slow, where private arrays went, or list Gen9 code",
         ),
         switch("minify", "Write the shortest GLSL, with private names shortened"),
         path("depfile", "FILE", "Write a Make rule for each output, listing the files that it came from")
