@@ -72,13 +72,20 @@ impl Program<'_> {
             b,
             facts: Facts::default(),
             private_rows: FxHashMap::default(),
+            global_sizes: FxHashMap::default(),
             values,
             labels: vec![Label::new(0); source.controls.len()],
         };
         let results = lowering.lower_body();
         let mut function = lowering.b.finish(Exit::returning(&results));
         remove_dead_code(&mut function);
-        Routine { function, facts: lowering.facts, private_rows: lowering.private_rows, labels: lowering.labels }
+        Routine {
+            function,
+            facts: lowering.facts,
+            private_rows: lowering.private_rows,
+            global_sizes: lowering.global_sizes,
+            labels: lowering.labels,
+        }
     }
 }
 
@@ -91,6 +98,7 @@ struct Lowering<'a, 'p> {
     b: Simplifier,
     facts: Facts,
     private_rows: FxHashMap<Value, Range<i64>>,
+    global_sizes: FxHashMap<Value, u64>,
     /// The block that a return leaves.
     body: Label,
     values: Vec<Option<Value>>,
@@ -134,7 +142,11 @@ impl Lowering<'_, '_> {
                 let shared = self.shared();
                 self.b.offset(shared, self.program.places[id] as i64)
             }
-            Op::Global(id) => self.b.constant(ty, self.program.places[id]),
+            Op::Global(id) => {
+                let address = self.b.constant(ty, self.program.places[id]);
+                self.global_sizes.insert(address, self.program.module[id].size);
+                address
+            }
             Op::Param(_) => self.argument(old, 0, ty),
             _ => self.b.import(self.source, old),
         }

@@ -44,6 +44,8 @@ pub(crate) struct Routine {
     pub facts: Facts,
     /// For an access to a private array of whole granules: the rows that its index may name.
     pub private_rows: FxHashMap<Value, Range<i64>>,
+    /// The size of the global that a constant is the address of.
+    pub global_sizes: FxHashMap<Value, u64>,
     /// For each label of the source, its own.
     pub labels: Vec<Label>,
 }

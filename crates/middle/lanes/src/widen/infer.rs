@@ -301,7 +301,7 @@ impl Run {
     pub fn is_ordered(self, b: &mut Simplifier, is_signed: bool) -> Value {
         let (ones, scalar) = (b.ones(self.first), b.ty(self.first).scalar().unwrap_or(Scalar::I64));
         let is_aligned = self.span.checked_shr(ones.trailing_zeros()).is_none_or(|above| above == 0);
-        if is_aligned || ones.saturating_add(self.span) <= scalar.mask() >> u32::from(is_signed) {
+        if is_aligned || ones.checked_add(self.span).is_some_and(|last| last <= scalar.mask() >> u32::from(is_signed)) {
             return b.constant(Type::BOOL, 1);
         }
         b.compare(if is_signed { Op::SLe } else { Op::ULe }, self.first, self.last)

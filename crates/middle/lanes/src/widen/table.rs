@@ -1,6 +1,6 @@
 //! Accesses small arrays at irregular indices without gathers or scatters.
 
-use cruller_ir::{Op, Space, Type, Value};
+use cruller_ir::{Op, Scalar, Space, Type, Value};
 
 use super::memory::Loaded;
 use super::{Vectors, Widener};
@@ -37,12 +37,16 @@ impl Widener<'_, '_> {
         Some(loaded)
     }
 
-    /// Loads a whole table of words and permutes it, if the bits of the indices show that it is small. The memory after
-    /// local variables and a program's constants may be read.
+    /// Loads a whole table of words and permutes it, if the bits of the indices show that it is small.
     pub(super) fn look_up(&mut self, access: &Access) -> Option<Loaded> {
         let (lanes, table) = (u64::from(self.block.lanes), self.as_scalar(access.root)?);
-        let is_padded = access.space == Space::Local || self.b.as_constant(table).is_some_and(|address| address != 0);
-        if !is_padded || access.stored.is_some() || access.ty.bytes() != 4 || access.scale != 4 {
+        let size = match access.space {
+            // Scratch memory has room to spare at its end.
+            Space::Local => u64::MAX,
+            _ => *self.routine.global_sizes.get(&access.root)?,
+        };
+        let length = size.checked_sub(access.displacement.try_into().ok()?)? / 4;
+        if access.stored.is_some() || access.ty.bytes() != 4 || access.scale != 4 {
             return None;
         }
         let indices = self.vectors(access.index);
@@ -53,7 +57,11 @@ impl Widener<'_, '_> {
         let ty = self.vector_type(access.ty);
         let load = |part: u64| {
             let pointer = self.pointer(table, access.displacement + (part * lanes * 4) as i64);
-            self.b.load(ty, pointer, 4)
+            if (part + 1) * lanes <= length {
+                return self.b.load(ty, pointer, 4);
+            }
+            let inside = self.pattern(Scalar::Bool, |lane| (part * lanes + (lane as u64) < length).into());
+            self.b.emit(Op::MaskedLoad, ty, &[pointer, inside])
         };
         let parts: Vectors = (0..=greatest / lanes).map(load).collect();
         let op = if parts.len() == 1 { Op::Swizzle } else { Op::Shuffle };
