@@ -12,6 +12,8 @@ pub use cruller_gen9 as gen9;
 #[cfg(feature = "kernels")]
 pub use cruller_kernel as kernel;
 #[cfg(feature = "kernels")]
+pub use cruller_ptx as ptx;
+#[cfg(feature = "kernels")]
 pub use cruller_runtime as runtime;
 #[cfg(feature = "shaders")]
 pub use cruller_shader as shader;

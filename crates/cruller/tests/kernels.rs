@@ -143,3 +143,22 @@ fn gen9_code_is_one_kernel_and_a_zebin_is_all() {
     let [raw, zebin] = ["k.krn", "k.zebin"].map(|name| fs::read(folder.0.path().join(name)).unwrap());
     assert!(zebin.starts_with(b"\x7FELF") && zebin.windows(raw.len()).any(|window| window == raw));
 }
+
+#[test]
+fn ptx_has_wide_accesses_and_private_arrays_in_shared_memory() {
+    let folder = Folder::new();
+    let source = "kernel void count(global uint4 *x) {
+        uint bins[16] = {0};
+        uint4 v = x[get_global_id(0)];
+        for (uint i = 0; i < v.w; i++) bins[(v.x * i) % 16] += v.y;
+        x[get_global_id(0)] = bins[v.z % 16];
+    }";
+    fs::write(folder.0.path().join("bins.cl"), source).unwrap();
+    let (ptx, explanation) = folder.cruller("compile bins.cl --target ptx --explain", 0);
+    assert!(explanation.contains("(64 bytes) is in local memory"), "{explanation}");
+    for wanted in [".entry count(", "ld.global.v4.b32", "st.global.v4.b32", "st.shared"] {
+        assert!(ptx.contains(wanted), "{wanted} is not in {ptx}");
+    }
+    assert!(!ptx.contains(".local"), "{ptx}");
+    assert!(folder.cruller("compile bins.cl --target ptx --local 2048", 2).1.contains("1 to 1024 items"));
+}

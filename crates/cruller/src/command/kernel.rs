@@ -66,6 +66,12 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
             }
         }
         Some(Target::X86_64 | Target::Spirv) => {}
+        Some(Target::Ptx) => {
+            let local = request.value::<Vec<usize>>("local").map(Vec::as_slice);
+            let explanation = request.flag("explain").then_some(&mut messages);
+            let code = crate::ptx::code(file, module, &kernels, local, explanation)?;
+            return Ok(Product { code, messages, includes: program.files_read().to_vec(), reflection: None });
+        }
         Some(target @ (Target::Gen9 | Target::Zebin)) => {
             let listing = request.flag("explain").then_some(&mut messages);
             let code = crate::gen9::code(file, module, &kernels, target == Target::Gen9, listing)?;

@@ -12,6 +12,8 @@ mod kernel;
 #[cfg(feature = "kernels")]
 mod llvm;
 mod output;
+#[cfg(feature = "kernels")]
+mod ptx;
 mod request;
 #[cfg(feature = "kernels")]
 mod run;

@@ -15,6 +15,7 @@ pub enum Target {
     Glsl,
     Spirv,
     X86_64,
+    Ptx,
     Gen9,
     Zebin,
     Llvm,
@@ -29,6 +30,7 @@ impl Target {
             Self::Glsl => ("glsl", ""),
             Self::Spirv => ("spirv", ".spv"),
             Self::X86_64 => ("x86-64", ".s"),
+            Self::Ptx => ("ptx", ".ptx"),
             Self::Gen9 => ("gen9", ".krn"),
             Self::Zebin => ("zebin", ".zebin"),
             Self::Llvm => ("llvm", ".ll"),
@@ -48,7 +50,7 @@ impl Target {
 
 impl ValueEnum for Target {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Glsl, Self::Spirv, Self::X86_64, Self::Gen9, Self::Zebin, Self::Llvm, Self::Amdgcn, Self::Ir]
+        &[Self::Glsl, Self::Spirv, Self::X86_64, Self::Ptx, Self::Gen9, Self::Zebin, Self::Llvm, Self::Amdgcn, Self::Ir]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {

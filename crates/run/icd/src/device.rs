@@ -1,7 +1,7 @@
 //! Devices, and all that can be asked about one.
 
 use cruller_kernel::FEATURES;
-use runtime::{ALIGNMENT, Hardware, ImageKind};
+use runtime::{ALIGNMENT, ImageKind};
 
 use crate::boundary::*;
 use crate::platform::{self, Platform};
@@ -48,12 +48,13 @@ impl DeviceState {
     }
 
     pub fn max_allocation(&self) -> u64 {
-        Hardware::memory_size() / 2
+        self.0.memory_size() / 2
     }
 
     fn shared_memory(&self) -> cl_device_svm_capabilities {
         let system = if self.0.reaches_all_memory() { CL_DEVICE_SVM_FINE_GRAIN_SYSTEM } else { 0 };
-        CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS | system
+        let atomics = if self.0.limits().has_own_memory { 0 } else { CL_DEVICE_SVM_ATOMICS };
+        CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | atomics | system
     }
 }
 
@@ -112,7 +113,7 @@ api!(
             CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => reply.ulong(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
 
             CL_DEVICE_ADDRESS_BITS => reply.uint(usize::BITS),
-            CL_DEVICE_GLOBAL_MEM_SIZE => reply.ulong(Hardware::memory_size()),
+            CL_DEVICE_GLOBAL_MEM_SIZE => reply.ulong(device.0.memory_size()),
             CL_DEVICE_MAX_MEM_ALLOC_SIZE => reply.ulong(device.max_allocation()),
             CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.uint(ALIGNMENT as cl_uint * u8::BITS),
             CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => reply.uint(ALIGNMENT as cl_uint),
@@ -140,12 +141,12 @@ api!(
             CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => reply.uint(1),
 
             CL_DEVICE_REFERENCE_COUNT => reply.uint(1),
+            CL_DEVICE_HOST_UNIFIED_MEMORY => reply.bool(!limits.has_own_memory),
             CL_DEVICE_AVAILABLE
             | CL_DEVICE_COMPILER_AVAILABLE
             | CL_DEVICE_LINKER_AVAILABLE
             | CL_DEVICE_ENDIAN_LITTLE
             | CL_DEVICE_IMAGE_SUPPORT
-            | CL_DEVICE_HOST_UNIFIED_MEMORY
             | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC
             | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
             | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT

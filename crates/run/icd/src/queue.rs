@@ -143,8 +143,7 @@ api!(
     }
 
     fn clFinish(queue: &Queue) -> Result<()> {
-        queue.inner.finish();
-        Ok(())
+        Ok(queue.inner.finish()?)
     }
 
     fn clEnqueueMarkerWithWaitList(queue: &Queue, order: Order) -> Result<()> {

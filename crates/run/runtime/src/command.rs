@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::launch::{Arguments, Launch};
 use crate::memory::transfer;
-use crate::{Argument, Context, Device, Error, Event, Kernel, NdRange, Pattern, Region, Result};
+use crate::{Argument, Buffer, Context, Device, Error, Event, Kernel, NdRange, Pattern, Region, Result, cuda};
 
 /// Work for a [`Queue`](crate::Queue). It keeps alive the kernel and the memory that it uses.
 pub struct Command(Action);
@@ -18,7 +18,8 @@ enum Action {
     Copy { source: Region, target: Region },
     Fill { target: Region, pattern: Pattern },
     Launch { kernel: Arc<Kernel>, arguments: Arguments, range: NdRange, local_memory: usize },
-    Call(Box<dyn Fn() + Send + Sync>),
+    Map(Region),
+    Call { buffers: Vec<Arc<Buffer>>, function: Box<dyn Fn() + Send + Sync> },
 }
 
 /// Where a command may run.
@@ -33,9 +34,14 @@ pub(crate) enum Placement {
 }
 
 impl Command {
-    /// Takes its turn and does nothing, which is all that mapping or migrating the host's own memory needs.
+    /// Takes its turn and does nothing, which is all that unmapping or migrating needs.
     pub fn nothing() -> Command {
         Command(Action::Nothing)
+    }
+
+    /// Lets the host read and write a region at its [address](Region::address), until a GPU next uses its buffer.
+    pub fn map(region: Region) -> Command {
+        Command(Action::Map(region))
     }
 
     /// Finishes when the events that it waits for have; given none, when all earlier commands have.
@@ -78,9 +84,9 @@ impl Command {
         Ok(Command(Action::Launch { kernel: kernel.clone(), arguments, range, local_memory }))
     }
 
-    /// Calls a function of the host's, once.
-    pub fn call(function: impl Fn() + Send + Sync + 'static) -> Command {
-        Command(Action::Call(Box::new(function)))
+    /// Calls a function of the host's, once. It may use `buffers` at their addresses.
+    pub fn call(buffers: Vec<Arc<Buffer>>, function: impl Fn() + Send + Sync + 'static) -> Command {
+        Command(Action::Call { buffers, function: Box::new(function) })
     }
 
     /// Fails if it asks more than the device has.
@@ -104,7 +110,7 @@ impl Command {
     pub(crate) fn placement(&self) -> Placement {
         let is_concurrent = |argument| matches!(argument, &Argument::Pointer { concurrent: true, .. });
         match &self.0 {
-            Action::Call(_) => Placement::Unlocked,
+            Action::Call { .. } => Placement::Unlocked,
             Action::Launch { arguments, .. } if arguments.iter().any(is_concurrent) => Placement::OwnThread,
             _ => Placement::Inline,
         }
@@ -113,12 +119,27 @@ impl Command {
     pub(crate) fn run(&self, context: &Context, device: &Device) -> Result<()> {
         match &self.0 {
             Action::Nothing | Action::Marker | Action::Barrier => {}
-            Action::Copy { source, target } => transfer::copy(source, target),
-            Action::Fill { target, pattern } => transfer::fill(target, pattern),
+            Action::Copy { source, target } => {
+                if !cuda::copy(source, target, device.limits().has_own_memory)? {
+                    source.move_to_host(false)?;
+                    target.move_to_host(true)?;
+                    transfer::copy(source, target);
+                }
+            }
+            Action::Fill { target, pattern } => {
+                if !cuda::fill(target, pattern, device.limits().has_own_memory)? {
+                    target.move_to_host(true)?;
+                    transfer::fill(target, pattern);
+                }
+            }
+            Action::Map(region) => region.move_to_host(true)?,
             Action::Launch { kernel, arguments, range, .. } => {
                 Launch { context, kernel, arguments, range, printf_buffer: 0 }.run_on(device)?;
             }
-            Action::Call(function) => function(),
+            Action::Call { buffers, function } => {
+                buffers.iter().try_for_each(|buffer| buffer.move_to_host(true))?;
+                function();
+            }
         }
         Ok(())
     }

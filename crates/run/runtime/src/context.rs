@@ -95,6 +95,10 @@ impl Context {
         shared.buffer.addresses().contains(&address).then(|| read(shared))
     }
 
+    pub(crate) fn shared_buffers(&self) -> Vec<Arc<Buffer>> {
+        self.shared.read().values().map(|shared| shared.buffer.clone()).collect()
+    }
+
     pub(crate) fn shared_ranges(&self) -> Vec<Range<usize>> {
         self.shared.read().values().map(|shared| shared.buffer.addresses()).collect()
     }

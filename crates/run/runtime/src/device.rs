@@ -4,7 +4,7 @@ use std::env;
 use std::sync::LazyLock;
 
 use crate::launch::Launch;
-use crate::{Result, cpu, gen9, reference};
+use crate::{Argument, Result, cpu, cuda, gen9, reference};
 
 /// Something that runs kernels.
 pub struct Device {
@@ -24,23 +24,42 @@ pub struct Limits {
     pub group_size: usize,
     /// Bytes of local memory for a group.
     pub local_memory: usize,
+    /// Whether buffers move to it, and its atomics are not atomic to the host.
+    pub has_own_memory: bool,
 }
 
-/// What differs between devices. One with memory of its own would move a launch's buffers there in `launch`.
+/// What differs between devices. One with memory of its own moves a launch's buffers there in `launch`.
 pub(crate) trait Backend: Sync {
+    fn is_present(&self) -> bool {
+        true
+    }
     fn name(&self) -> String;
     fn limits(&self) -> Limits {
-        Limits { is_gpu: false, group_size: 4096, local_memory: 256 << 10 }
+        Limits { is_gpu: false, group_size: 4096, local_memory: 256 << 10, has_own_memory: false }
+    }
+    fn compute_units(&self) -> usize {
+        cpu::Pool::global().threads()
+    }
+    fn hardware(&self) -> &'static cpu::Hardware {
+        cpu::Hardware::get()
+    }
+    fn memory_size(&self) -> u64 {
+        cpu::Hardware::memory_size()
     }
     fn sub_group_size(&self) -> usize;
     /// Whether kernels may follow pointers to memory that the runtime does not know.
     fn reaches_all_memory(&self) -> bool;
-    /// Runs the kernel to its end.
+    /// Runs the kernel to its end, or at least ahead of whatever later uses its buffers.
     fn launch(&self, launch: &Launch) -> Result<()>;
+    /// Waits for the end of every launch.
+    fn settle(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
-static DEVICES: [Device; 3] = [
+static DEVICES: [Device; 4] = [
     Device { id: "cpu", is_real: true, backend: &cpu::Cpu },
+    Device { id: "cuda", is_real: true, backend: &cuda::Cuda },
     Device { id: "gen9-sim", is_real: false, backend: &gen9::Simulated },
     Device { id: "reference", is_real: false, backend: &reference::Reference },
 ];
@@ -58,17 +77,17 @@ impl Device {
                 }
                 devices
             }
-            _ => DEVICES.iter().filter(|device| device.is_real).collect(),
+            _ => DEVICES.iter().filter(|device| device.is_real && device.backend.is_present()).collect(),
         });
         &VISIBLE
     }
 
-    /// The device with this [id](Device::id), visible or not.
+    /// The device with this [id](Device::id), visible or not, if the machine has it.
     pub fn find(id: &str) -> Option<&'static Device> {
-        DEVICES.iter().find(|device| device.id == id)
+        DEVICES.iter().find(|device| device.id == id && device.backend.is_present())
     }
 
-    /// `cpu`, `gen9-sim` or `reference`.
+    /// `cpu`, `cuda`, `gen9-sim` or `reference`.
     pub fn id(&self) -> &'static str {
         self.id
     }
@@ -85,7 +104,7 @@ impl Device {
 
     /// How many groups can run at the same time.
     pub fn compute_units(&self) -> usize {
-        cpu::Pool::global().threads()
+        self.backend.compute_units()
     }
 
     /// The work-items in every sub-group but, perhaps, the last of a group.
@@ -100,10 +119,22 @@ impl Device {
 
     /// The processor and memory behind the device.
     pub fn hardware(&self) -> &'static cpu::Hardware {
-        cpu::Hardware::get()
+        self.backend.hardware()
+    }
+
+    /// The bytes that its buffers can take together.
+    pub fn memory_size(&self) -> u64 {
+        self.backend.memory_size()
+    }
+
+    pub(crate) fn settle(&self) -> Result<()> {
+        self.backend.settle()
     }
 
     pub(crate) fn launch(&self, launch: &Launch) -> Result<()> {
+        if !self.limits().has_own_memory {
+            launch.arguments.iter().filter_map(Argument::buffer).try_for_each(|buffer| buffer.move_to_host(true))?;
+        }
         self.backend.launch(launch)
     }
 }

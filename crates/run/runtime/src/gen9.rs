@@ -26,7 +26,7 @@ impl Backend for Simulated {
     }
 
     fn limits(&self) -> Limits {
-        Limits { is_gpu: true, group_size: MAX_GROUP_SIZE, local_memory: LOCAL_MEMORY_SIZE }
+        Limits { is_gpu: true, group_size: MAX_GROUP_SIZE, local_memory: LOCAL_MEMORY_SIZE, has_own_memory: false }
     }
 
     fn sub_group_size(&self) -> usize {

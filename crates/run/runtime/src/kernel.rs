@@ -6,7 +6,7 @@ use cruller_ir::kernel::{self as ir, ArgumentKind};
 use cruller_ir::{EntitySet, FunctionId, Module, Op, Space, Type};
 
 use crate::globals::Globals;
-use crate::{Argument, ChannelOrder, Error, Image, ImageKind, NdRange, Result, cpu, gen9};
+use crate::{Argument, ChannelOrder, Error, Image, ImageKind, NdRange, Result, cpu, cuda, gen9};
 
 /// One kernel of a program. It holds no arguments, so any number of threads can launch it at once.
 pub struct Kernel {
@@ -16,6 +16,7 @@ pub struct Kernel {
     needs_uniform_groups: bool,
     needs: OnceLock<Needs>,
     cpu_variants: cpu::Variants,
+    cuda_variants: cuda::Variants,
     gen9_variants: gen9::Variants,
 }
 
@@ -34,8 +35,8 @@ impl Kernel {
         globals: Arc<Globals>,
         needs_uniform_groups: bool,
     ) -> Kernel {
-        let (needs, cpu_variants, gen9_variants) = Default::default();
-        Kernel { module, function, globals, needs_uniform_groups, needs, cpu_variants, gen9_variants }
+        let (needs, cpu_variants, cuda_variants, gen9_variants) = Default::default();
+        Kernel { module, function, globals, needs_uniform_groups, needs, cpu_variants, cuda_variants, gen9_variants }
     }
 
     /// Its name in the source.
@@ -141,6 +142,10 @@ impl Kernel {
 
     pub(crate) fn cpu_variants(&self) -> &cpu::Variants {
         &self.cpu_variants
+    }
+
+    pub(crate) fn cuda_variants(&self) -> &cuda::Variants {
+        &self.cuda_variants
     }
 
     pub(crate) fn gen9_variants(&self) -> &gen9::Variants {

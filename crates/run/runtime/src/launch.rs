@@ -46,6 +46,15 @@ impl Argument {
     pub fn value<T: Pod>(value: T) -> Argument {
         Argument::Value(bytemuck::bytes_of(&value).into())
     }
+
+    /// The buffer or image that it hands over.
+    pub(crate) fn buffer(&self) -> Option<&Buffer> {
+        match self {
+            Argument::Buffer(buffer) => Some(buffer),
+            Argument::Image(image) => Some(image.buffer()),
+            _ => None,
+        }
+    }
 }
 
 impl From<&Arc<Buffer>> for Argument {

@@ -24,6 +24,7 @@ mod clock;
 mod command;
 mod context;
 mod cpu;
+mod cuda;
 mod device;
 mod error;
 mod event;

@@ -62,7 +62,8 @@ impl Queue {
 
     /// Waits for the commands so far, and runs later ones with other options.
     pub fn set_options(&self, options: QueueOptions) {
-        self.finish();
+        // A fault has reached the handler, and will fail later commands too.
+        let _ = self.finish();
         self.waiting.lock().options = options;
     }
 
@@ -75,12 +76,19 @@ impl Queue {
         if !waiting.lets_run(&command, after) {
             return Ok(self.defer(waiting, command, after));
         }
+        if waiting.options.profiling {
+            // Earlier launches are not this command's time. Their faults are met again below.
+            let _ = self.device.settle();
+        }
         let stopwatch = waiting.options.profiling.then(|| Stopwatch::start(None));
         self.run_at_once(waiting, &command)?;
+        self.settle()?;
         Ok(Event::at(Stage::Finished, stopwatch.map(Stopwatch::stop)))
     }
 
-    /// Like [`Queue::enqueue`], but makes an event only if the command has not finished on return.
+    /// Like [`Queue::enqueue`], but makes an event only if the command has to wait.
+    ///
+    /// A GPU may still be running it on return, but ahead of all that uses its buffers later.
     pub fn submit(&self, command: Command, after: &[Arc<Event>]) -> Result<Option<Arc<Event>>> {
         command.check_limits(self.device)?;
         let waiting = self.waiting();
@@ -90,8 +98,8 @@ impl Queue {
         self.run_at_once(waiting, &command).map(|()| None)
     }
 
-    /// Blocks until every command enqueued so far has finished.
-    pub fn finish(&self) {
+    /// Blocks until every command enqueued so far has finished. Fails if a kernel has brought the device down.
+    pub fn finish(&self) -> Result<()> {
         let waiting = self.waiting();
         let unfinished: Vec<_> = waiting.barrier.iter().chain(&waiting.others).cloned().collect();
         drop(waiting);
@@ -99,6 +107,7 @@ impl Queue {
             // Failures belong to the events, and to the context's handler.
             let _ = event.wait();
         }
+        self.settle()
     }
 
     /// Runs a kernel and waits for it.
@@ -124,7 +133,11 @@ impl Queue {
 
     /// Runs a command and waits for it.
     pub fn run(&self, command: Command) -> Result<()> {
-        self.submit(command, &[])?.map_or(Ok(()), |event| event.wait())
+        self.submit(command, &[])?.map_or_else(|| self.settle(), |event| event.wait())
+    }
+
+    fn settle(&self) -> Result<()> {
+        self.device.settle().inspect_err(|error| self.context.report(error))
     }
 
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
@@ -218,7 +231,9 @@ impl Task {
             event.advance(Stage::Running, Ok(()), None)
         };
         let stopwatch = enqueued.map(|enqueued| Stopwatch::start(Some(enqueued)));
-        let outcome = started.and_then(|()| command.run(&context, device).inspect_err(|error| context.report(error)));
+        let outcome = started.and_then(|()| {
+            command.run(&context, device).and_then(|()| device.settle()).inspect_err(|error| context.report(error))
+        });
         let times = stopwatch.map(Stopwatch::stop);
         // Whoever sees the event finish may count on the command having let go of its memory.
         drop(command);

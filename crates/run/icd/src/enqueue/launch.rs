@@ -70,8 +70,7 @@ api!(
             buffers.push(buffer.clone());
         }
         let copy = Buffer::from_slice(&bytes)?;
-        let command = Command::call(move || {
-            let _in_use = &buffers;
+        let command = Command::call(buffers, move || {
             let block = if size == 0 { 0 } else { copy.addresses().start };
             // SAFETY: the application gave this function for this very purpose.
             unsafe { function(std::ptr::with_exposed_provenance_mut(block)) }

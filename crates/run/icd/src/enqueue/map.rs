@@ -1,4 +1,4 @@
-//! Mapping and migrating. Every object is in the host's memory, so these only keep the books and take their turn.
+//! Mapping and migrating. Every object has its bytes in the host's memory, and moves to a GPU when a kernel needs it.
 
 use runtime::{Command, Region};
 
@@ -28,7 +28,7 @@ fn map(
             memory.flags.check_host(access)?;
         }
     }
-    queue.enqueue(ty, Command::nothing(), order)?;
+    queue.enqueue(ty, Command::map(part.clone()), order)?;
     memory.mappings.lock().push(part.address());
     Ok(part.address())
 }

@@ -47,7 +47,7 @@ api!(
         let pointers = unsafe { List::<*mut c_void>::from_c((count, pointers.cast_const())) }?;
         let addresses = Vec::from_iter(pointers.into_iter().map(|pointer| pointer.expose_provenance()));
         let kept = queue.share();
-        let command = Command::call(move || {
+        let command = Command::call(Vec::new(), move || {
             if !free.is_given() {
                 addresses.iter().for_each(|&address| kept.context.inner.free_shared(address));
             }

@@ -2,7 +2,7 @@
 
 mod inputs;
 mod interpreted;
-mod shape;
+pub(super) mod shape;
 
 use std::ops::Range;
 use std::sync::Arc;

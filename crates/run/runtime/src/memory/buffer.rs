@@ -7,20 +7,22 @@ use bytemuck::Pod;
 
 use super::recycle::{Contents, Recycled};
 use super::{ALIGNMENT, Layout, Region, transfer};
+use crate::cuda::Mirror;
 use crate::{DropHooks, Error, Result};
 
 /// A run of bytes that kernels and commands read and write.
 pub struct Buffer {
     address: usize,
     size: usize,
-    // Before `_backing`, so that a sub-buffer's hooks run ahead of its parent's.
+    mirror: Mirror,
+    // Before `backing`, so that a sub-buffer's hooks run ahead of its parent's.
     hooks: DropHooks,
-    _backing: Backing,
+    backing: Backing,
 }
 
 enum Backing {
     Owned { _allocation: Recycled },
-    Part { _parent: Arc<Buffer> },
+    Part { parent: Arc<Buffer> },
     Borrowed,
 }
 
@@ -48,6 +50,7 @@ impl Buffer {
     /// A buffer that holds the bytes of `source`, without its gaps.
     pub fn copy_of(source: &Region) -> Result<Arc<Buffer>> {
         let buffer = Buffer::allocate(source.layout().volume(), ALIGNMENT, Contents::Anything)?;
+        source.move_to_host(false)?;
         transfer::copy(source, &buffer.region(0, source.layout().packed())?);
         Ok(buffer)
     }
@@ -62,11 +65,11 @@ impl Buffer {
 
     /// A buffer that shares `size` bytes of this one.
     pub fn sub_buffer(self: &Arc<Self>, offset: usize, size: usize) -> Result<Arc<Buffer>> {
-        Ok(Buffer::over(self.address_of(offset, size)?, size, Backing::Part { _parent: self.clone() }))
+        Ok(Buffer::over(self.address_of(offset, size)?, size, Backing::Part { parent: self.clone() }))
     }
 
     fn over(address: usize, size: usize, backing: Backing) -> Arc<Buffer> {
-        Arc::new(Buffer { address, size, hooks: DropHooks::default(), _backing: backing })
+        Arc::new(Buffer { address, size, mirror: Mirror::default(), hooks: DropHooks::default(), backing })
     }
 
     /// In bytes.
@@ -92,6 +95,15 @@ impl Buffer {
     /// The box of bytes that starts at `offset`.
     pub fn region(self: &Arc<Self>, offset: usize, layout: Layout) -> Result<Region> {
         Ok(Region::within(self.clone(), self.address_of(offset, layout.span())?, layout))
+    }
+
+    /// The buffer that it is a part of, or else itself.
+    pub(crate) fn whole(&self) -> &Buffer {
+        if let Backing::Part { parent } = &self.backing { parent.whole() } else { self }
+    }
+
+    pub(crate) fn mirror(&self) -> &Mirror {
+        &self.mirror
     }
 
     fn address_of(&self, offset: usize, size: usize) -> Result<usize> {

@@ -1,4 +1,4 @@
-//! Memory objects. All live in the host's memory, and the host reaches them only through a [`Region`].
+//! Memory objects. All have their bytes in the host's memory, and the host reaches them only through a [`Region`].
 
 mod allocation;
 mod buffer;

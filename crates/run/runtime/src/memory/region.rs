@@ -80,12 +80,12 @@ impl Layout {
 pub struct Region {
     address: usize,
     layout: Layout,
-    _owner: Option<Arc<Buffer>>,
+    owner: Option<Arc<Buffer>>,
 }
 
 impl Region {
     pub(super) fn within(owner: Arc<Buffer>, address: usize, layout: Layout) -> Region {
-        Region { address, layout, _owner: Some(owner) }
+        Region { address, layout, owner: Some(owner) }
     }
 
     /// A box in the host's memory.
@@ -93,7 +93,7 @@ impl Region {
     /// # Safety
     /// Its bytes must stay valid, for writing too if it is a target, until the commands that use it have finished.
     pub unsafe fn from_raw(start: *const u8, layout: Layout) -> Region {
-        Region { address: start.expose_provenance(), layout, _owner: None }
+        Region { address: start.expose_provenance(), layout, owner: None }
     }
 
     /// Where the first byte lies in the host's address space.
@@ -124,7 +124,15 @@ impl Region {
         false
     }
 
-    pub(super) fn has_gaps(&self) -> bool {
+    pub(crate) fn owner(&self) -> Option<&Buffer> {
+        self.owner.as_deref()
+    }
+
+    pub(crate) fn move_to_host(&self, may_write: bool) -> Result<()> {
+        self.owner().map_or(Ok(()), |buffer| buffer.move_to_host(may_write))
+    }
+
+    pub(crate) fn has_gaps(&self) -> bool {
         self.layout.span() != self.layout.volume()
     }
 

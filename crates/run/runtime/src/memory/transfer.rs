@@ -41,6 +41,11 @@ impl Pattern {
     pub fn size(&self) -> usize {
         self.size
     }
+
+    /// The four bytes that it repeats, if it is no longer than that.
+    pub(crate) fn as_word(&self) -> Option<u32> {
+        (self.size <= 4).then(|| bytemuck::pod_read_unaligned(&self.repeated[..4]))
+    }
 }
 
 /// The regions have the same extent and do not overlap.

@@ -114,7 +114,7 @@ impl Geometry {
 
 /// Cuts a range into boxes of at most `limit`, and visits the start and size of each.
 #[inline]
-fn for_each_box(
+pub fn for_each_box(
     range: [u64; 3],
     limit: [u64; 3],
     mut visit: impl FnMut([u64; 3], [u64; 3]) -> Result<()>,
@@ -129,7 +129,7 @@ fn for_each_box(
 }
 
 /// The largest sides that divide the range, the first a multiple of the vector if it can be.
-fn choose_group(global: [u64; 3], width: u64) -> [u64; 3] {
+pub fn choose_group(global: [u64; 3], width: u64) -> [u64; 3] {
     let mut room = CHOSEN_GROUP_LIMIT;
     global.map(|size| {
         let step = if size.is_multiple_of(width) && room >= width { width } else { 1 };
