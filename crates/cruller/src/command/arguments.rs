@@ -49,7 +49,7 @@ fn kernel_commands() -> Vec<Command> {
         .about("Run a kernel on numbers, .npy files and PNG files")
         .after_help(RUN_HELP)
         .args([
-            path("file", "FILE", "OpenCL C (.cl)").required(true),
+            path("file", "FILE", "OpenCL C (.cl), LLVM IR (.ll) or SPIR-V (.spv)").required(true),
             Arg::new("arguments").value_name("ARGUMENT").num_args(0..).allow_negative_numbers(true),
             text("kernel", "NAME", "The kernel to run, if the file has several"),
             sizes("global", "The range of work-items [default: the shape of the first output]"),
@@ -105,9 +105,13 @@ pub fn preprocessor() -> [Arg; 2] {
 
 fn inputs() -> impl Iterator<Item = Arg> {
     let own = [
-        path("files", "FILE", "OpenCL C (.cl), GLSL (.vert .tesc .tese .geom .frag .comp) or SPIR-V (.spv)")
-            .required(true)
-            .num_args(1..),
+        path(
+            "files",
+            "FILE",
+            "OpenCL C (.cl), LLVM IR (.ll), GLSL (.vert .tesc .tese .geom .frag .comp) or SPIR-V (.spv)",
+        )
+        .required(true)
+        .num_args(1..),
         Arg::new("stage")
             .long("stage")
             .value_name("STAGE")

@@ -28,8 +28,11 @@ pub fn build(request: &Request, file: &Path, bytes: &[u8]) -> Result<Compiled, F
     let mut options = Options::parse(request.value::<String>("options").map_or("", String::as_str))?;
     options.preprocessor.defines.extend(request.values::<String>("define").cloned());
     options.preprocessor.include_dirs.extend(request.values::<PathBuf>("include").cloned());
-    let is_binary = file.extension().is_some_and(|extension| extension == "spv");
-    let source = if is_binary { Source::spirv(bytes) } else { Source::opencl_c(bytes) };
+    let source = match file.extension().and_then(|extension| extension.to_str()) {
+        Some("spv") => Source::spirv(bytes),
+        Some("ll") => Source::llvm(bytes),
+        _ => Source::opencl_c(bytes),
+    };
     Ok(Compiled::build(Source { path: &file.to_string_lossy(), ..source }, &options)?)
 }
 

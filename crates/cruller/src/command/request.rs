@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
                 crate::kernel::carry_out(self, file, &source)
             }
             #[cfg(feature = "kernels")]
-            Some("cl") => crate::kernel::carry_out(self, file, &source),
+            Some("cl" | "ll") => crate::kernel::carry_out(self, file, &source),
             #[cfg(feature = "shaders")]
             Some(extension) if extension == "spv" || STAGES.contains(&extension) => {
                 crate::shader::carry_out(self, file, &source)

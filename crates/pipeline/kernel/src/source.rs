@@ -13,10 +13,12 @@ pub enum Language {
     /// Version 1.2, 2.0 or 3.0, as the options say.
     OpenClC = 0,
     SpirV = 1,
+    /// LLVM's text form.
+    Llvm = 2,
 }
 
 impl Language {
-    pub(crate) const ALL: [Self; 2] = [Self::OpenClC, Self::SpirV];
+    pub(crate) const ALL: [Self; 3] = [Self::OpenClC, Self::SpirV, Self::Llvm];
 }
 
 /// The text or bytes of one translation unit.
@@ -58,6 +60,23 @@ impl<'a> Source<'a> {
         Self { language: Language::SpirV, path: "program.spv", bytes }
     }
 
+    /// LLVM IR text that comes from no file.
+    pub fn llvm(text: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self { language: Language::Llvm, path: "program.ll", bytes: text.as_ref() }
+    }
+
+    fn read_llvm(self, options: &Options) -> Result<Module> {
+        let options = options.for_front_end(false);
+        let mut library = cruller_opencl_c::Library::new(&options);
+        let module = cruller_front_llvm::read_kernels(self.path, self.bytes, &mut |module, name, types| {
+            library.find(module, name, types)
+        });
+        module.map_err(|error| {
+            let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
+            Error::Program(format!("error: {}{line}: {}\n", self.path, error.cause))
+        })
+    }
+
     /// A `linkable` module keeps all its functions, and may use others that it does not define.
     pub(crate) fn translate(self, options: &Options, linkable: bool) -> Result<Translation> {
         let unit = |bytes: &[u8]| Unit { language: self.language, options: options.to_string(), bytes: bytes.into() };
@@ -73,8 +92,11 @@ impl<'a> Source<'a> {
                     files_read: output.files_read,
                 })
             }
-            Language::SpirV => Ok(Translation {
-                module: crate::spirv::read(self, options, linkable)?,
+            Language::SpirV | Language::Llvm => Ok(Translation {
+                module: match self.language {
+                    Language::Llvm => self.read_llvm(options)?,
+                    _ => crate::spirv::read(self, options, linkable)?,
+                },
                 unit: unit(self.bytes),
                 needs_uniform_groups: options.flags.contains(crate::Flags::UNIFORM_GROUPS),
                 log: String::new(),

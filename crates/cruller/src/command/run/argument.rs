@@ -90,6 +90,13 @@ impl Given {
                 })?;
                 plain(Argument::Value(value.bytes.into()))
             }
+            ArgumentKind::Struct => {
+                let array = Memory::load(word, None)?;
+                if array.bytes.len() != parameter.size as usize {
+                    return Err(Fault::Usage(format!("the struct has {} bytes", parameter.size)));
+                }
+                plain(Argument::Value(array.bytes.into()))
+            }
             ArgumentKind::Sampler => plain(Argument::Sampler(sampler(word)?)),
             ArgumentKind::Pointer if ty == Type::Ptr(Space::Local) => {
                 plain(Argument::Local(volume(known(element)?, &parse_sizes(word)?)?))
@@ -132,16 +139,9 @@ impl Given {
 }
 
 impl Memory {
-    /// Reads `SOURCE` or `DESTINATION=SOURCE`.
-    fn read(word: &str, element: Option<Element>) -> Result<Self, Fault> {
-        let destination = |name| match (name, FileKind::of(name)) {
-            ("print", _) => Some(Destination::Print),
-            (_, kind) => Some(Destination::File(name.into(), kind?)),
-        };
-        // A file's name may have an equals sign of its own.
-        let split = word.match_indices('=').find_map(|(at, _)| Some((destination(&word[..at])?, &word[at + 1..])));
-        let (destination, source) = split.map_or((None, word), |(destination, source)| (Some(destination), source));
-        let array = match FileKind::of(source) {
+    /// Reads a file, a list of numbers or a size.
+    fn load(source: &str, element: Option<Element>) -> Result<Array, Fault> {
+        Ok(match FileKind::of(source) {
             Some(kind) => {
                 let bytes = std::fs::read(source).map_err(|error| Fault::Usage(error.to_string()))?;
                 let array = if kind == FileKind::Npy {
@@ -157,7 +157,19 @@ impl Memory {
                     parse_sizes(source).map_err(|_| "expected a .npy or .png file, a size, or numbers with commas")?;
                 Array { element: known(element)?, shape, bytes: Vec::new() }
             }
+        })
+    }
+
+    /// Reads `SOURCE` or `DESTINATION=SOURCE`.
+    fn read(word: &str, element: Option<Element>) -> Result<Self, Fault> {
+        let destination = |name| match (name, FileKind::of(name)) {
+            ("print", _) => Some(Destination::Print),
+            (_, kind) => Some(Destination::File(name.into(), kind?)),
         };
+        // A file's name may have an equals sign of its own.
+        let split = word.match_indices('=').find_map(|(at, _)| Some((destination(&word[..at])?, &word[at + 1..])));
+        let (destination, source) = split.map_or((None, word), |(destination, source)| (Some(destination), source));
+        let array = Self::load(source, element)?;
         if let Some(Destination::File(_, FileKind::Png)) = destination {
             picture::check(array.element, &array.shape).map_err(Fault::Usage)?;
         }
