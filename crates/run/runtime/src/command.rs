@@ -19,6 +19,7 @@ enum Action {
     Fill { target: Region, pattern: Pattern },
     Launch { kernel: Arc<Kernel>, arguments: Arguments, range: NdRange, local_memory: usize },
     Map(Region),
+    Unmap(Region),
     Call { buffers: Vec<Arc<Buffer>>, function: Box<dyn Fn() + Send + Sync> },
 }
 
@@ -34,14 +35,19 @@ pub(crate) enum Placement {
 }
 
 impl Command {
-    /// Takes its turn and does nothing, which is all that unmapping or migrating needs.
+    /// Takes its turn and does nothing, which is all that migrating needs.
     pub fn nothing() -> Command {
         Command(Action::Nothing)
     }
 
-    /// Lets the host read and write a region at its [address](Region::address), until a GPU next uses its buffer.
+    /// Lets the host read and write a region at its [address](Region::address), until it is unmapped.
     pub fn map(region: Region) -> Command {
         Command(Action::Map(region))
+    }
+
+    /// Ends a mapping of the same region.
+    pub fn unmap(region: Region) -> Command {
+        Command(Action::Unmap(region))
     }
 
     /// Finishes when the events that it waits for have; given none, when all earlier commands have.
@@ -132,7 +138,8 @@ impl Command {
                     transfer::fill(target, pattern);
                 }
             }
-            Action::Map(region) => region.move_to_host(true)?,
+            Action::Map(region) => cuda::map(region)?,
+            Action::Unmap(region) => cuda::unmap(region)?,
             Action::Launch { kernel, arguments, range, .. } => {
                 Launch { context, kernel, arguments, range, printf_buffer: 0 }.run_on(device)?;
             }

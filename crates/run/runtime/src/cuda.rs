@@ -10,7 +10,7 @@ mod variant;
 use cruller_ptx::{MAX_GROUP_SIZE, SUB_GROUP_SIZE};
 use driver::Driver;
 pub(crate) use driver::Memory;
-pub(crate) use mirror::{Mirror, copy, fill};
+pub(crate) use mirror::{Mirror, copy, fill, map, unmap};
 pub(crate) use variant::Variants;
 
 use crate::device::{Backend, Limits};

@@ -29,8 +29,9 @@ fn map(
         }
     }
     queue.enqueue(ty, Command::map(part.clone()), order)?;
-    memory.mappings.lock().push(part.address());
-    Ok(part.address())
+    let address = part.address();
+    memory.mappings.lock().push(part);
+    Ok(address)
 }
 
 api!(
@@ -70,11 +71,11 @@ api!(
     fn clEnqueueUnmapMemObject(queue: &Queue, memory: &Memory, mapped: *mut c_void, order: Order) -> Result<()> {
         queue.context.check_same(&memory.context)?;
         let mut mappings = memory.mappings.lock();
-        let index = mappings.iter().rposition(|&address| address == mapped.addr()).ok_or(Code(CL_INVALID_VALUE))?;
-        mappings.remove(index);
+        let index = mappings.iter().rposition(|part| part.address() == mapped.addr()).ok_or(Code(CL_INVALID_VALUE))?;
+        let part = mappings.remove(index);
         drop(mappings);
-        let outcome = queue.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, Command::nothing(), order);
-        outcome.inspect_err(|_| memory.mappings.lock().push(mapped.addr()))
+        let outcome = queue.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, Command::unmap(part.clone()), order);
+        outcome.inspect_err(|_| memory.mappings.lock().push(part))
     }
 
     fn clEnqueueMigrateMemObjects(

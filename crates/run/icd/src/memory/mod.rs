@@ -6,6 +6,7 @@ pub mod image;
 pub mod sampler;
 
 use parking_lot::Mutex;
+use runtime::Region;
 
 use crate::boundary::*;
 use crate::context::Context;
@@ -19,8 +20,8 @@ pub struct MemoryState {
     /// The buffer or image whose bytes this one shares.
     parent: Option<Arc<Memory>>,
     properties: Properties<cl_mem_properties>,
-    /// The addresses that have been mapped and not yet unmapped, once for each time.
-    pub mappings: Mutex<Vec<usize>>,
+    /// The regions that have been mapped and not yet unmapped, once for each time.
+    pub mappings: Mutex<Vec<Region>>,
     // Last, so that the object's destructor callbacks run before the context's.
     pub context: Arc<Context>,
 }

@@ -30,6 +30,8 @@ enum Holder {
 struct State {
     memory: Option<Memory>,
     holder: Holder,
+    /// The host's addresses that are mapped. The host has those bytes, whoever holds the rest.
+    mapped: Vec<Range<usize>>,
     /// Shared virtual memory stays where it is.
     pinned: Option<Pinned>,
 }
@@ -58,8 +60,12 @@ impl Buffer {
         let whole = self.whole();
         let Some(mut state) = whole.mirror().existing() else { return Ok(()) };
         if let (Holder::Card, Some(address)) = (state.holder, state.on_card()) {
-            // SAFETY: the bytes are the buffer's own.
-            unsafe { Driver::enter()?.download(whole.addresses(), address)? };
+            for part in unmapped(whole.addresses(), &mut state.mapped) {
+                // SAFETY: the bytes are the buffer's own.
+                unsafe {
+                    Driver::enter()?.download(part.clone(), address + (part.start - whole.addresses().start) as u64)?
+                };
+            }
             state.holder = Holder::Both;
         }
         if may_write {
@@ -107,6 +113,38 @@ impl Buffer {
     fn is_on_card(&self) -> bool {
         self.whole().mirror().existing().is_some_and(|state| state.on_card().is_some())
     }
+}
+
+/// The parts of a range that none of some others covers.
+fn unmapped(whole: Range<usize>, mapped: &mut [Range<usize>]) -> Vec<Range<usize>> {
+    mapped.sort_by_key(|range| range.start);
+    let (mut parts, mut next) = (Vec::new(), whole.start);
+    for range in mapped.iter().chain([&(whole.end..whole.end)]) {
+        parts.extend((next < range.start).then_some(next..range.start));
+        next = next.max(range.end);
+    }
+    parts
+}
+
+/// Gives a region to the host. Kernels may go on using other parts of its buffer.
+pub(crate) fn map(region: &Region) -> Result<()> {
+    region.move_to_host(true)?;
+    if let Some(buffer) = region.owner() {
+        buffer.whole().mirror().state().mapped.push(addresses(region));
+    }
+    Ok(())
+}
+
+/// Takes a region back, with what the host wrote to it.
+pub(crate) fn unmap(region: &Region) -> Result<()> {
+    let (Some(whole), range) = (region.owner().map(Buffer::whole), addresses(region)) else { return Ok(()) };
+    let mut state = whole.mirror().state();
+    if let Some(index) = state.mapped.iter().position(|mapped| *mapped == range) {
+        state.mapped.swap_remove(index);
+    }
+    let Some(start) = state.on_card() else { return Ok(()) };
+    // SAFETY: a region's bytes are valid.
+    unsafe { Driver::enter()?.upload(start + (range.start - whole.addresses().start) as u64, range) }
 }
 
 /// A region's buffer, if the card has that up to date or `is_wanted` there, and the region is one run of bytes.
@@ -158,4 +196,12 @@ pub(crate) fn fill(target: &Region, pattern: &Pattern, is_own_queue: bool) -> Re
     }
     current.fill(address, word, size / 4)?;
     current.synchronize().map(|()| true)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_download_leaves_out_what_is_mapped() {
+        assert_eq!(super::unmapped(10..100, &mut [50..70, 10..20, 55..60]), [20..50, 70..100]);
+    }
 }
