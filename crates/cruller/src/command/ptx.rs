@@ -20,9 +20,8 @@ pub fn code(
     let mut text = Gpu::header() + &ptx::variables(module);
     for &kernel in kernels {
         let (name, dimensions) = (&module[kernel].name, cpu::dimensions(module, kernel));
-        let required = module[kernel].kernel.as_ref().and_then(|kernel| kernel.required_group_size);
         let asked = local.map(|sizes| [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&size| size.min(4096) as u32)));
-        let group_size = required.or(asked).unwrap_or([[256, 1, 1], [16, 16, 1], [16, 4, 4]][dimensions - 1]);
+        let group_size = cpu::typical_group_size(module, kernel, asked);
         if !(1..=MAX_GROUP_SIZE).contains(&group_size.into_iter().fold(1, u32::saturating_mul)) {
             let file = file.display();
             return Err(Failure::usage(format!("{file}: a group of `{name}` must have 1 to {MAX_GROUP_SIZE} items")));

@@ -13,21 +13,7 @@ use crate::types::Ty;
 /// The type that OpenCL C gives a value. LLVM's integers have no sign, so the caller must tell.
 pub fn builtin_type(ty: Type, is_signed: bool) -> c::Type {
     let Type::Number(scalar, lanes) = ty else { return c::Type::Pointer(c::Space::Generic, c::Pointee::Void) };
-    let scalar = match scalar.with_sign(is_signed) {
-        Scalar::Bool => c::Scalar::Bool,
-        Scalar::I8 => c::Scalar::Char,
-        Scalar::U8 => c::Scalar::Uchar,
-        Scalar::I16 => c::Scalar::Short,
-        Scalar::U16 => c::Scalar::Ushort,
-        Scalar::I32 => c::Scalar::Int,
-        Scalar::U32 => c::Scalar::Uint,
-        Scalar::I64 => c::Scalar::Long,
-        Scalar::U64 => c::Scalar::Ulong,
-        Scalar::F16 => c::Scalar::Half,
-        Scalar::F32 => c::Scalar::Float,
-        Scalar::F64 => c::Scalar::Double,
-    };
-    c::Type::Number(scalar, lanes)
+    c::Type::Number(scalar.with_sign(is_signed).into(), lanes)
 }
 
 impl<'a> Body<'_, 'a, '_> {

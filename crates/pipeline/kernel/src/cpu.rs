@@ -31,10 +31,9 @@ pub struct Specialization {
 impl Specialization {
     /// A large launch on separate buffers, for showing the code of a kernel that is not being run.
     pub fn typical(module: &Module, kernel: FunctionId, isa: Isa, group_size: Option<[u32; 3]>) -> Self {
-        let required = module[kernel].kernel.as_ref().and_then(|kernel| kernel.required_group_size);
         let (width, groups) = (isa.lanes().into(), GroupUse::of(module, kernel));
         let dimensions = dimensions(module, kernel);
-        let group_size = required.or(group_size).unwrap_or([[256, 1, 1], [16, 16, 1], [16, 4, 4]][dimensions - 1]);
+        let group_size = typical_group_size(module, kernel, group_size);
         let range = std::array::from_fn(|dimension| if dimension < dimensions { 1 << (24 / dimensions) } else { 1 });
         let shape = match groups {
             GroupUse::None => Shape::of_items(width, range, [1; 3]),
@@ -59,6 +58,12 @@ impl Specialization {
             _ => 0..=u64::MAX,
         }
     }
+}
+
+/// The size that a kernel requires, or else the one that is asked for, or else a common one.
+pub fn typical_group_size(module: &Module, kernel: FunctionId, asked: Option<[u32; 3]>) -> [u32; 3] {
+    let required = module[kernel].kernel.as_ref().and_then(|kernel| kernel.required_group_size);
+    required.or(asked).unwrap_or_else(|| [[256, 1, 1], [16, 16, 1], [16, 4, 4]][dimensions(module, kernel) - 1])
 }
 
 /// How many dimensions of its range a kernel asks about.

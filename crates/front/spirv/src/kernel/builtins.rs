@@ -35,20 +35,7 @@ fn rounding(mode: u32) -> Result<&'static str> {
 }
 
 fn c_scalar(scalar: Scalar, is_signed: bool) -> c::Scalar {
-    match scalar.with_sign(is_signed) {
-        Scalar::Bool => c::Scalar::Bool,
-        Scalar::I8 => c::Scalar::Char,
-        Scalar::U8 => c::Scalar::Uchar,
-        Scalar::I16 => c::Scalar::Short,
-        Scalar::U16 => c::Scalar::Ushort,
-        Scalar::I32 => c::Scalar::Int,
-        Scalar::U32 => c::Scalar::Uint,
-        Scalar::I64 => c::Scalar::Long,
-        Scalar::U64 => c::Scalar::Ulong,
-        Scalar::F16 => c::Scalar::Half,
-        Scalar::F32 => c::Scalar::Float,
-        Scalar::F64 => c::Scalar::Double,
-    }
+    scalar.with_sign(is_signed).into()
 }
 
 impl Reader<'_, '_> {
