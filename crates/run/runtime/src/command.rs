@@ -1,5 +1,6 @@
 //! Commands: the units of work that a queue runs. One is checked when it is made.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use crate::launch::{Arguments, Launch};
@@ -122,7 +123,13 @@ impl Command {
         }
     }
 
+    /// Never panics, since the commands that wait for this one must hear of its end.
     pub(crate) fn run(&self, context: &Context, device: &Device) -> Result<()> {
+        panic::catch_unwind(AssertUnwindSafe(|| self.perform(context, device)))
+            .unwrap_or_else(|_| Err(Error::Launch("the command panicked".into())))
+    }
+
+    fn perform(&self, context: &Context, device: &Device) -> Result<()> {
         match &self.0 {
             Action::Nothing | Action::Marker | Action::Barrier => {}
             Action::Copy { source, target } => {

@@ -96,7 +96,7 @@ fn range(Launch { range, .. }: &Launch) -> Result<sim::Range> {
     if (0..3).any(|axis| u32::try_from(range.offset[axis] + range.global[axis]).is_err()) {
         return Err(Error::InvalidRange);
     }
-    let [offset, global, local] =
-        [range.offset, range.global, range.local_or_row()].map(|sizes| sizes.map(|size| size as u32));
+    let [offset, global, local] = [range.offset, range.global, range.group_size(SUB_GROUP_SIZE.into())]
+        .map(|sizes| sizes.map(|size| size as u32));
     Ok(sim::Range { dimensions: range.dimensions as u32, offset, global, local })
 }

@@ -1,7 +1,6 @@
 //! A launch: its arguments and range, and the form in which a device gets it.
 
 use std::ops::Range;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -9,7 +8,10 @@ use cruller_ir::kernel::ImageDescriptor;
 use smallvec::SmallVec;
 
 use crate::printf::PrintfBuffer;
-use crate::{Buffer, Context, Device, Error, Image, Kernel, Result, Sampler};
+use crate::{Buffer, Context, Device, Image, Kernel, Result, Sampler};
+
+/// The most items of a group whose size is left to us. Every device takes that many.
+const CHOSEN_GROUP_LIMIT: usize = 256;
 
 /// What a kernel gets for one parameter.
 #[derive(Clone)]
@@ -95,11 +97,20 @@ impl NdRange {
         NdRange { offset: padded(offset, 0), ..self }
     }
 
-    /// The size of a group, for a device that has no reason to prefer any.
-    pub(crate) fn local_or_row(&self) -> [usize; 3] {
-        const LONGEST: usize = 64;
-        self.local
-            .unwrap_or_else(|| [(1..=LONGEST).rfind(|&width| self.global[0].is_multiple_of(width)).unwrap_or(1), 1, 1])
+    /// The size of a group on a device with `lanes` items to a sub-group.
+    ///
+    /// If it is left to us, it has the largest sides that divide the range, in whole sub-groups where they can be.
+    pub(crate) fn group_size(&self, lanes: usize) -> [usize; 3] {
+        self.local.unwrap_or_else(|| {
+            let mut room = CHOSEN_GROUP_LIMIT;
+            self.global.map(|size| {
+                let step = if size.is_multiple_of(lanes) && room >= lanes { lanes } else { 1 };
+                let mut sides = (1..=room.min(size) / step).map(|count| count * step);
+                let side = sides.rfind(|&side| size.is_multiple_of(side)).unwrap_or(1);
+                room /= side;
+                side
+            })
+        })
     }
 }
 
@@ -163,11 +174,10 @@ impl Launch<'_> {
     pub fn run_on(mut self, device: &Device) -> Result<()> {
         let printed = self.kernel.prints().then(PrintfBuffer::new).transpose()?;
         self.printf_buffer = printed.as_ref().map_or(0, PrintfBuffer::address);
-        // Commands that wait for this one must hear of its end, whatever happens.
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| device.launch(&self)));
+        let outcome = device.launch(&self);
         if let Some(printed) = printed {
             self.context.print(&printed.format(self.kernel.globals()));
         }
-        outcome.unwrap_or_else(|_| Err(Error::Launch("internal error in the device".into())))
+        outcome
     }
 }

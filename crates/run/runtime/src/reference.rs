@@ -37,7 +37,7 @@ impl Backend for Reference {
         let flatten = || Ok(interpret::Program::new(module, &module[launch.kernel.function()]));
         let program = cruller_kernel::guarded(flatten)?.map_err(failed)?;
 
-        let local = launch.range.local_or_row();
+        let local = launch.range.group_size(self.sub_group_size());
         let range = interpret::Range {
             dimensions: launch.range.dimensions as u32,
             offset: launch.range.offset.map(|it| it as u64),

@@ -11,7 +11,7 @@ mod tuner;
 mod variant;
 
 pub use hardware::Hardware;
-pub(crate) use launch::shape::{choose_group, for_each_box};
+pub(crate) use launch::shape::for_each_box;
 pub(crate) use pool::Pool;
 pub(crate) use variant::Variants;
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::driver::{Current, Driver, Memory};
 use super::variant::{Variant, Variants};
-use crate::cpu::{choose_group, for_each_box};
+use crate::cpu::for_each_box;
 use crate::launch::{Launch, Resolved};
 use crate::printf::ALLOCATED_SIZE;
 use crate::{Argument, Error, Result};
@@ -31,7 +31,7 @@ pub(super) fn run(launch: &Launch) -> Result<()> {
 
     let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
     let (global_size, global_offset) = (wide(launch.range.global), wide(launch.range.offset));
-    let group = launch.range.local.map_or_else(|| choose_group(global_size, SUB_GROUP_SIZE.into()), wide);
+    let group = wide(launch.range.group_size(SUB_GROUP_SIZE as usize));
     let mut specialization = Specialization {
         gpu: current.driver.gpu,
         is_small: (0..3).all(|axis| global_offset[axis] + global_size[axis] < SMALL_RANGE),

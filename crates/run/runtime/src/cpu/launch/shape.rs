@@ -15,8 +15,6 @@ const BRIEF_ITEMS: u64 = 1 << 14;
 /// Smaller launches and buffers are never written past the caches.
 const STREAMED_ITEMS: usize = 1 << 18;
 const STREAMED_BYTES: usize = 4 << 20;
-/// The most items of a group whose size is left to us.
-const CHOSEN_GROUP_LIMIT: u64 = 256;
 /// The positions of a part that is cut from a longer axis.
 const PART_LENGTH: u64 = 1 << 26;
 
@@ -56,11 +54,8 @@ impl Geometry {
         let group_use = Variants::group_use(launch.kernel);
         let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
         let global = wide(launch.range.global);
-        let group = match launch.range.local {
-            _ if group_use == GroupUse::None => [1; 3],
-            Some(local) => wide(local),
-            None => choose_group(global, isa.lanes().into()),
-        };
+        let group =
+            if group_use == GroupUse::None { [1; 3] } else { wide(launch.range.group_size(isa.lanes().into())) };
         let is_brief = !launch.kernel.cpu_variants().is_hot() && global.iter().product::<u64>() <= BRIEF_ITEMS;
         Geometry { global, offset: wide(launch.range.offset), group, is_brief, isa, group_use }
     }
@@ -126,17 +121,6 @@ pub fn for_each_box(
         start[axis] += limit[axis];
         start[..axis].fill(0);
     }
-}
-
-/// The largest sides that divide the range, the first a multiple of the vector if it can be.
-pub fn choose_group(global: [u64; 3], width: u64) -> [u64; 3] {
-    let mut room = CHOSEN_GROUP_LIMIT;
-    global.map(|size| {
-        let step = if size.is_multiple_of(width) && room >= width { width } else { 1 };
-        let side = (1..=room.min(size) / step).map(|count| count * step).rfind(|&side| size.is_multiple_of(side));
-        room /= side.unwrap_or(1);
-        side.unwrap_or(1)
-    })
 }
 
 struct ArgumentFacts {
