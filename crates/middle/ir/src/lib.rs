@@ -52,7 +52,7 @@ pub use function::{
 pub use module::{Constant, FunctionId, Global, GlobalId, Module, Name, Names, Relocation};
 pub use op::{Atomic, Class, Op, Properties, Scope, Signature, Yields};
 pub use replace::Replacements;
-pub use stack::on_large_stack;
+pub use stack::{on_large_stack, try_on_large_stack};
 pub use structurize::{FlowBlock, TooDeep, structurize};
 pub use types::{ArrayId, ArrayType, Member, RefId, RefType, Scalar, Space, StructId, StructType, Type, Types};
 pub use verify::{VerifyError, verify, verify_function};

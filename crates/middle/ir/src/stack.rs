@@ -1,6 +1,7 @@
 //! Room for recursion. Front ends limit nesting, and passes recurse that deep, whatever stack the caller has.
 
 use std::cell::Cell;
+use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
 
@@ -16,17 +17,24 @@ thread_local! {
     static IS_LARGE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work` on this thread, switched to a large stack unless it is on one. A panic passes to the caller.
+/// [`try_on_large_stack`], for a program that may panic if the system refuses the stack.
 pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    try_on_large_stack(work).expect("the system has room for a stack")
+}
+
+/// Runs `work` on this thread, switched to a large stack unless it is on one. A panic passes to the caller.
+pub fn try_on_large_stack<T>(work: impl FnOnce() -> T) -> io::Result<T> {
     if IS_LARGE.get() {
-        return work();
+        return Ok(work());
     }
     let (mut spare, mut own) = (SPARE.iter().find_map(|spare| spare.try_lock().ok()), None);
-    let stack = spare.as_deref_mut().unwrap_or(&mut own);
-    let stack = stack.get_or_insert_with(|| DefaultStack::new(STACK_BYTES).expect("the system has room for a stack"));
+    let stack = match spare.as_deref_mut().unwrap_or(&mut own) {
+        Some(stack) => stack,
+        empty => empty.insert(DefaultStack::new(STACK_BYTES)?),
+    };
     IS_LARGE.set(true);
     let outcome = corosensei::on_stack(stack, || panic::catch_unwind(AssertUnwindSafe(work)));
     IS_LARGE.set(false);
     drop(spare);
-    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+    Ok(outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)))
 }

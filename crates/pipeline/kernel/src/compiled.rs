@@ -56,15 +56,16 @@ impl Compiled {
             options.flags |= Flags::IGNORE_WARNINGS;
             Self::translate(Source { language: unit.language, ..Source::opencl_c(&unit.bytes) }, &options, form)
         };
-        let loaded = guarded(|| match &units[..] {
+        let load = || match &units[..] {
             [unit] => translate(unit, form),
             _ => {
                 let objects = units.iter().map(|unit| translate(unit, Form::Object)).collect::<Result<Vec<_>>>()?;
                 Self::join(&Vec::from_iter(&objects), form)
             }
-        });
-        match loaded {
+        };
+        match guarded(load) {
             Ok(loaded) => Ok(Self { units, ..loaded }),
+            Err(Error::OutOfMemory) => Err(Error::OutOfMemory),
             Err(error) => Err(Error::Binary(format!("the binary's program is invalid\n{error}"))),
         }
     }

@@ -7,7 +7,7 @@ use crate::in_default_float_state;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Each holds a log for the user.
+/// It displays as a log for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
     /// An option is unknown or incomplete.
@@ -16,6 +16,8 @@ pub enum Error {
     Program(String),
     /// The bytes are not a whole program binary of this or an earlier release.
     Binary(String),
+    /// The system refused the compiler's stack.
+    OutOfMemory,
     /// The compiler panicked.
     Internal(String),
 }
@@ -25,6 +27,7 @@ impl fmt::Display for Error {
         match self {
             Self::Program(log) => f.write_str(log),
             Self::Options(cause) | Self::Binary(cause) => writeln!(f, "error: {cause}"),
+            Self::OutOfMemory => writeln!(f, "error: out of memory"),
             Self::Internal(cause) => writeln!(f, "error: a fault in Cruller itself: {cause}"),
         }
     }
@@ -34,9 +37,9 @@ impl std::error::Error for Error {}
 
 /// Runs part of the compiler with the stack and floating-point state that it needs, and turns a panic into an error.
 pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(|| in_default_float_state(|| cruller_ir::on_large_stack(work))))
-        .unwrap_or_else(|payload| {
-            let text = payload.downcast_ref::<String>().map(String::as_str);
-            Err(Error::Internal(text.or(payload.downcast_ref().copied()).unwrap_or("no message").into()))
-        })
+    let work = || cruller_ir::try_on_large_stack(work).unwrap_or(Err(Error::OutOfMemory));
+    panic::catch_unwind(AssertUnwindSafe(|| in_default_float_state(work))).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        Err(Error::Internal(text.or(payload.downcast_ref().copied()).unwrap_or("no message").into()))
+    })
 }

@@ -32,7 +32,7 @@ use std::path::{Path, PathBuf};
 
 use cruller_back_glsl::Style;
 pub use cruller_ir::shader::Stage;
-use cruller_ir::{Module, on_large_stack};
+use cruller_ir::{Module, try_on_large_stack};
 pub use stats::{Counts, Stats};
 
 /// What to write.
@@ -144,7 +144,8 @@ pub fn compile(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Optio
 
 /// Gives room for recursion, and keeps a fault of the compiler's own from stopping the rest of a build.
 fn guarded(name: &Path, work: impl FnOnce() -> Result<Output, Error> + UnwindSafe) -> Result<Output, Error> {
-    on_large_stack(|| catch_unwind(work)).unwrap_or_else(|_| Err(Error::about(name, "internal error in the compiler")))
+    let outcome = try_on_large_stack(|| catch_unwind(work)).map_err(|_| Error::about(name, "out of memory"))?;
+    outcome.unwrap_or_else(|_| Err(Error::about(name, "internal error in the compiler")))
 }
 
 fn optimize(module: &mut Module, options: &Options) {

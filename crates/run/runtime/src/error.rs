@@ -67,6 +67,9 @@ impl std::error::Error for Error {}
 
 impl From<cruller_kernel::Error> for Error {
     fn from(error: cruller_kernel::Error) -> Error {
-        Error::Build(error.to_string().into())
+        match error {
+            cruller_kernel::Error::OutOfMemory => Error::OutOfMemory,
+            _ => Error::Build(error.to_string().into()),
+        }
     }
 }

@@ -20,6 +20,7 @@
 //! may run at the same time, and must not write what another uses.
 
 mod backlog;
+mod cgroup;
 mod clock;
 mod command;
 mod context;
@@ -38,6 +39,7 @@ mod printf;
 mod program;
 mod queue;
 mod reference;
+mod threads;
 
 pub use clock::{Times, now};
 pub use command::Command;

@@ -5,15 +5,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::thread;
 
 use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::Stage;
 use crate::clock::{Stopwatch, now};
 use crate::command::Placement;
 use crate::{Argument, Buffer, Command, Context, Device, Error, Event, Kernel, Layout, NdRange, Region, Result};
+use crate::{Stage, threads};
 
 /// How a queue behaves. The default runs commands in order, and does not time them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -218,7 +217,7 @@ impl Task {
             return task.run();
         }
         let event = task.event.clone();
-        if thread::Builder::new().spawn(|| task.run()).is_err() {
+        if threads::spawn("cruller-launch".into(), || task.run()).is_err() {
             let _ = event.finish(Err(Error::OutOfMemory));
         }
     }

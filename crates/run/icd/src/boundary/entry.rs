@@ -22,7 +22,8 @@ use super::{Code, Kind, Object, Result};
 /// | `Order` | number of events to wait for, those events, event returned |
 ///
 /// `Result<()>` becomes the returned code. Any other result becomes a returned pointer and a last parameter for the
-/// code. Without a `Result`, a failure shows only as the type's null.
+/// code. Without a `Result`, a failure shows only as the type's null, and the call goes ahead even
+/// without the [reserve](super::reserve).
 macro_rules! api {
     ($($(#[$meta:meta])* fn $name:ident($($parameters:tt)*) -> $outer:ident $(<$inner:tt>)? $body:block)*) => {$(
         $(#[$meta])*
@@ -57,12 +58,12 @@ macro_rules! twin {
     };
     ([$name:ident Result ()] [$($c:tt)*] $rust:tt $(,)?) => {
         pub unsafe extern "C" fn entry($($c)*) -> cl_int {
-            Code::of(&twin!(@call $name $rust).flatten())
+            Code::of(&reserve::ensure().and_then(|()| twin!(@call $name $rust)?))
         }
     };
     ([$name:ident $_result:ident $_made:tt] [$($c:tt)*] $rust:tt $(,)?) => {
         pub unsafe extern "C" fn entry($($c)* code: *mut cl_int) -> *mut c_void {
-            let outcome = twin!(@call $name $rust).flatten().map(IntoC::into_c);
+            let outcome = reserve::ensure().and_then(|()| twin!(@call $name $rust)?).map(IntoC::into_c);
             if !code.is_null() {
                 // SAFETY: the application gives a place for the code, or null.
                 unsafe { code.write(outcome.map_or_else(|error| error.0, |(_, code)| code)) };

@@ -6,6 +6,7 @@ mod arguments;
 mod error;
 mod object;
 mod reply;
+pub mod reserve;
 
 pub use std::ffi::{CStr, c_char, c_void};
 pub use std::sync::Arc;

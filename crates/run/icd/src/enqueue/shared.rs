@@ -15,6 +15,7 @@ use crate::queue::{Order, Queue};
 type Free = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
 
 fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
+    reserve::ensure()?;
     let access = flags & !(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
     let has_atomics = flags & CL_MEM_SVM_ATOMICS != 0;
     Flags::new(access)?;

@@ -52,7 +52,11 @@ impl Program {
             Ok(compiled) => build.install(compiled).map(|()| build.status = CL_BUILD_SUCCESS),
             Err(error) => {
                 build.log = error.to_string();
-                Err(Code(if matches!(error, Error::Options(_)) { failures.options } else { failures.program }))
+                Err(Code(match error {
+                    Error::Options(_) => failures.options,
+                    Error::OutOfMemory => CL_OUT_OF_HOST_MEMORY,
+                    _ => failures.program,
+                }))
             }
         };
         *self.build.lock() = build;

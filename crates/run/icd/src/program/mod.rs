@@ -3,7 +3,7 @@
 pub mod build;
 pub mod il;
 
-use cruller_kernel::{Compiled, Form};
+use cruller_kernel::{Compiled, Error, Form};
 use parking_lot::Mutex;
 
 use crate::boundary::*;
@@ -127,7 +127,8 @@ api!(
             // SAFETY: there is a length, and a binary of that length or null, for each device.
             let bytes = unsafe { slice_from_c(*binaries.add(index), *lengths.add(index)) };
             let bytes = bytes.filter(|bytes| !bytes.is_empty()).ok_or(Code(CL_INVALID_VALUE))?;
-            Compiled::from_binary(bytes).map(Arc::new).map_err(|_| Code(CL_INVALID_BINARY))
+            let code = |error| if error == Error::OutOfMemory { CL_OUT_OF_HOST_MEMORY } else { CL_INVALID_BINARY };
+            Compiled::from_binary(bytes).map(Arc::new).map_err(code).map_err(Code)
         };
         let loaded = Vec::from_iter((0..devices.len()).map(load));
         for (index, outcome) in loaded.iter().enumerate().filter(|_| !statuses.is_null()) {

@@ -2,8 +2,12 @@
 
 #[macro_use]
 mod host;
+#[macro_use]
+mod process;
 mod errors;
 mod events;
+mod exhaustion;
+mod guest;
 mod lifetimes;
 mod memory;
 mod programs;

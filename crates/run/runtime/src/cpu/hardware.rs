@@ -36,7 +36,7 @@ impl Hardware {
         static SIZE: LazyLock<u64> = LazyLock::new(|| {
             // SAFETY: `sysconf` only answers.
             let [pages, page_size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|it| unsafe { libc::sysconf(it) });
-            (pages as u64).saturating_mul(page_size as u64).min(cgroup_memory().unwrap_or(u64::MAX))
+            (pages as u64).saturating_mul(page_size as u64).min(crate::cgroup::memory_limit().unwrap_or(u64::MAX))
         });
         *SIZE
     }
@@ -51,9 +51,4 @@ fn first_processor() -> Vec<String> {
 fn cache_size(index: usize) -> Option<u64> {
     let text = fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size")).ok()?;
     Some(text.trim().strip_suffix('K')?.parse::<u64>().ok()? << 10)
-}
-
-/// The limit that a container sees at the root of its own hierarchy.
-fn cgroup_memory() -> Option<u64> {
-    fs::read_to_string("/sys/fs/cgroup/memory.max").ok()?.trim().parse().ok()
 }

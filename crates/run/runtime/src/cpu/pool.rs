@@ -8,17 +8,17 @@ use std::any::Any;
 use std::num::NonZero;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
-use std::sync::{LazyLock, Once};
+use std::sync::Once;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::{env, ptr, thread};
 
 use parking_lot::Mutex;
 
 use super::signal::Signal;
+use crate::threads;
 
 const MAX_THREADS: usize = 1024;
-const HELPER_STACK_SIZE: usize = 8 << 20;
 
 /// A thread takes this fraction of what is left of a share at a time, so pieces shrink as the end nears.
 const PIECES: usize = 8;
@@ -27,6 +27,9 @@ const PIECES: usize = 8;
 const INSIDE: u64 = OPEN - 1;
 const OPEN: u64 = 1 << 16;
 const SERIAL: u64 = OPEN << 1;
+
+/// Null until it is needed. A pool is never freed.
+static GLOBAL: AtomicPtr<Pool> = AtomicPtr::new(ptr::null_mut());
 
 /// A set of helper threads, started when first needed.
 pub struct Pool {
@@ -56,12 +59,31 @@ struct Job<'a> {
 
 impl Pool {
     /// The process's pool: `CRULLER_THREADS` threads, or as many as its affinity mask and cgroup allow.
+    #[inline]
     pub fn global() -> &'static Pool {
-        static POOL: LazyLock<Pool> = LazyLock::new(|| {
-            let chosen = env::var("CRULLER_THREADS").ok().and_then(|text| text.parse().ok());
-            Pool::new(chosen.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get))
-        });
-        &POOL
+        // SAFETY: the pointer is null, or leads to a pool that is never freed.
+        unsafe { GLOBAL.load(Acquire).as_ref() }.unwrap_or_else(Pool::make_global)
+    }
+
+    #[cold]
+    fn make_global() -> &'static Pool {
+        /// A forked child has none of its parent's helpers, and may be given other cores.
+        extern "C" fn forget() {
+            GLOBAL.store(ptr::null_mut(), Relaxed);
+        }
+        static WATCHES_FORKS: AtomicBool = AtomicBool::new(false);
+        if !WATCHES_FORKS.swap(true, Relaxed) {
+            // SAFETY: a store to an atomic is allowed after a fork.
+            unsafe { libc::pthread_atfork(None, None, Some(forget)) };
+        }
+        let chosen = env::var("CRULLER_THREADS").ok().and_then(|text| text.parse().ok());
+        let threads = chosen.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let pool = Box::into_raw(Box::new(Pool::new(threads)));
+        if GLOBAL.compare_exchange(ptr::null_mut(), pool, AcqRel, Acquire).is_err() {
+            // SAFETY: another thread's pool came first, so nothing else has seen this one.
+            drop(unsafe { Box::from_raw(pool) });
+        }
+        Pool::global()
     }
 
     fn new(threads: usize) -> Pool {
@@ -113,9 +135,8 @@ impl Pool {
 
     fn start_helpers(&'static self) {
         for worker in 1..self.threads() {
-            let helper = thread::Builder::new().name(format!("cruller-{worker}")).stack_size(HELPER_STACK_SIZE);
             // The others take the shares of helpers that the system refuses.
-            if helper.spawn(move || self.help(worker)).is_err() {
+            if threads::spawn(format!("cruller-{worker}"), move || self.help(worker)).is_err() {
                 break;
             }
         }

@@ -2,10 +2,9 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{hint, thread};
-
-use parking_lot::{Condvar, Mutex};
 
 /// Long enough to bridge the gap between the launches of an interpreted host program; waking costs tens of µs.
 const SPIN_TIME: Duration = Duration::from_micros(200);
@@ -15,6 +14,7 @@ const SPINS_BETWEEN_YIELDS: usize = 128;
 #[derive(Default)]
 pub struct Signal {
     sleepers: AtomicUsize,
+    // Not `parking_lot`'s, whose table of sleepers would still list the parent's in a forked child.
     lock: Mutex<()>,
     wake: Condvar,
 }
@@ -36,7 +36,7 @@ impl Signal {
             thread::yield_now();
         }
         self.sleepers.fetch_add(1, SeqCst);
-        self.wake.wait_while(&mut self.lock.lock(), |()| !ready());
+        drop(self.wake.wait_while(self.lock.lock().unwrap_or_else(PoisonError::into_inner), |()| !ready()));
         self.sleepers.fetch_sub(1, SeqCst);
     }
 

@@ -1,6 +1,6 @@
 //! Zeroed host memory, placed for the caches and the TLB.
 
-use std::alloc::{self, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -71,6 +71,7 @@ impl Allocation {
     }
 }
 
+/// From the system's allocator, since the program's may go to great lengths not to fail, and this is allowed to.
 struct HeapBlock {
     start: NonNull<u8>,
     layout: Layout,
@@ -86,13 +87,13 @@ impl HeapBlock {
     fn new(length: usize) -> Option<HeapBlock> {
         let layout = Layout::array::<u8>(length.max(1)).ok()?;
         // SAFETY: the layout is not empty.
-        Some(HeapBlock { start: NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?, layout })
+        Some(HeapBlock { start: NonNull::new(unsafe { System.alloc_zeroed(layout) })?, layout })
     }
 }
 
 impl Drop for HeapBlock {
     fn drop(&mut self) {
         // SAFETY: `new` allocated this block with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        unsafe { System.dealloc(self.start.as_ptr(), self.layout) }
     }
 }

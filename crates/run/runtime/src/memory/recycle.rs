@@ -4,6 +4,7 @@
 //! the kernel that fills it.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::ops::RangeInclusive;
 
 use parking_lot::Mutex;
@@ -31,9 +32,14 @@ pub enum Contents {
 }
 
 impl Recycled {
+    /// What has been kept is given up before this fails.
     pub fn new(size: usize, alignment: usize, contents: Contents) -> Result<Recycled> {
         let Some((allocation, capacity)) = take(size).filter(|_| alignment <= ALIGNMENT) else {
-            return Ok(Recycled(Some((Allocation::new(size, alignment)?, size))));
+            let allocation = Allocation::new(size, alignment).or_else(|_| {
+                drop(KEPT.try_lock().map(|mut kept| mem::take(&mut *kept)));
+                Allocation::new(size, alignment)
+            })?;
+            return Ok(Recycled(Some((allocation, size))));
         };
         if contents == Contents::Zeros {
             let start = std::ptr::with_exposed_provenance(allocation.address());
