@@ -1,4 +1,8 @@
-"""What the application checks share: installing by package name, a cold run, and the verdict."""
+"""What the application checks share: installing by package name, a cold run, and the verdict.
+
+On Cruller the verdict includes the time spent compiling: every build, every compilation at a launch,
+and the rival plans. That is time on the clock, summed over threads, so it needs a quiet machine.
+"""
 
 import argparse
 import os
@@ -68,10 +72,14 @@ def main(
     script = Path(sys.argv[0]).resolve()
     with tempfile.TemporaryDirectory() as home:
         cold = [f"{name}={home}" for name in ("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")]
+        tally = Path(home, "compiling")
+        cold.append(f"CRULLER_DEBUG=tally={tally}")
         command = ["timeout", str(TIME_LIMIT_S), "env", "-C", home, f"{INSIDE}=1", *cold]
         start, cpu_before = time.monotonic(), sum(os.times()[2:4])
         status = subprocess.run([PEERS, "run", driver, *command, python, script], check=False).returncode
         wall, cpu = time.monotonic() - start, sum(os.times()[2:4]) - cpu_before
+        steps = [float(line) for line in tally.read_text().split()] if tally.exists() else []
+    compiling = f", {sum(steps):.3f} s compiling in {len(steps)} steps" if steps else ""
     verdict = f"FAILED (status {status})" if status else "right"
-    print(f"{script.name} {driver}: {verdict}, {cpu:.1f} s CPU, {wall:.1f} s wall")
+    print(f"{script.name} {driver}: {verdict}, {cpu:.1f} s CPU, {wall:.1f} s wall{compiling}")
     sys.exit(1 if status else 0)

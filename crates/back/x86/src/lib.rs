@@ -64,13 +64,21 @@ impl Code {
     }
 }
 
+/// What arithmetic does with denormal floats and doubles, for which some processors take a hundred cycles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Denormals {
+    Keep,
+    /// Operands and results become zeros.
+    Flush,
+}
+
 /// A signal handler runs on the stack that it interrupts.
 const SIGNAL_STACK_BYTES: usize = 64 << 10;
 
 /// Compiles `entry` and what it calls, none of which may be recursive.
-pub fn compile(module: &Module, entry: FunctionId, isa: Isa) -> Code {
+pub fn compile(module: &Module, entry: FunctionId, isa: Isa, denormals: Denormals) -> Code {
     let mut out = emit::Output::default();
-    let mut stack_bytes = SIGNAL_STACK_BYTES + emit::entry(entry, &mut out);
+    let mut stack_bytes = SIGNAL_STACK_BYTES + emit::entry(entry, denormals, &mut out);
     let mut starts = SecondaryMap::<FunctionId, Option<u32>>::new();
     while let Some((reference, callee)) = out.calls.pop() {
         let start = *starts[callee].get_or_insert_with(|| {

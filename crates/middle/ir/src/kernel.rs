@@ -10,6 +10,8 @@ pub struct Kernel {
     /// One for each parameter.
     pub arguments: Vec<Argument>,
     pub required_group_size: Option<[u32; 3]>,
+    /// Whether it and what it calls may take denormal floats and doubles for zeros.
+    pub flushes_denormals: bool,
     /// The attributes as the source spelled them, for `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }

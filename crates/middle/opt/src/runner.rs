@@ -12,8 +12,11 @@
 //! | `explain` | prints what became of each kernel that is compiled for the CPU |
 //! | `dump=FILE` | writes the machine code of the last one |
 //! | `time` | prints how long each pass takes |
+//! | `tally=FILE` | appends the seconds that each build, and each compilation at a launch, takes |
 //! | `verify` | verifies in a release build too |
 
+use std::fs::File;
+use std::io::Write;
 use std::sync::LazyLock;
 use std::time::Instant;
 
@@ -64,6 +67,20 @@ pub fn timed<T>(name: &str, stage: impl FnOnce() -> T) -> T {
     let result = stage();
     if let Some(start) = start {
         eprintln!("{:10.1} us  {name}", start.elapsed().as_secs_f64() * 1e6);
+    }
+    result
+}
+
+/// Runs a whole build or compilation, adding its time to a file on request.
+pub fn tallied<T>(work: impl FnOnce() -> T) -> T {
+    let Some(path) = setting("tally") else { return work() };
+    let start = Instant::now();
+    let result = work();
+    let line = format!("{}\n", start.elapsed().as_secs_f64());
+    if let Err(error) =
+        File::options().create(true).append(true).open(path).and_then(|mut it| it.write_all(line.as_bytes()))
+    {
+        eprintln!("cannot write to {path}: {error}");
     }
     result
 }

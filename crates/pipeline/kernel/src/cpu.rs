@@ -7,6 +7,7 @@ use cruller_ir::{Flags, FunctionId, Global, GlobalId, Module, Op, Type};
 pub use cruller_lanes::Vectorized;
 use cruller_lanes::vectorize;
 use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner};
+use cruller_x86::Denormals;
 use smallvec::SmallVec;
 
 pub use cruller_lanes::{
@@ -101,7 +102,11 @@ pub fn compile(
     addresses: &dyn Fn(GlobalId) -> u64,
 ) -> Compilation {
     let vectorized = to_vectors(program, kernel, specialization, addresses);
-    let code = runner::timed("x86", || cruller_x86::compile(&vectorized.module, vectorized.entry, specialization.isa));
+    let flushes = program[kernel].kernel.as_ref().is_some_and(|kernel| kernel.flushes_denormals);
+    let denormals = if flushes { Denormals::Flush } else { Denormals::Keep };
+    let code = runner::timed("x86", || {
+        cruller_x86::compile(&vectorized.module, vectorized.entry, specialization.isa, denormals)
+    });
     if runner::is_set("explain") {
         eprintln!("{:?} {:?}", vectorized.interface.plan, vectorized.interface.report.remarks);
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
+use cruller_opt::runner::tallied;
+
 use crate::in_default_float_state;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -37,7 +39,7 @@ impl std::error::Error for Error {}
 
 /// Runs part of the compiler with the stack and floating-point state that it needs, and turns a panic into an error.
 pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let work = || cruller_ir::try_on_large_stack(work).unwrap_or(Err(Error::OutOfMemory));
+    let work = || tallied(|| cruller_ir::try_on_large_stack(work)).unwrap_or(Err(Error::OutOfMemory));
     panic::catch_unwind(AssertUnwindSafe(|| in_default_float_state(work))).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         Err(Error::Internal(text.or(payload.downcast_ref().copied()).unwrap_or("no message").into()))

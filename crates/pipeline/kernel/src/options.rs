@@ -18,11 +18,13 @@ bitflags::bitflags! {
         const IGNORE_WARNINGS = 1 << 5;
         const WARNINGS_ARE_ERRORS = 1 << 6;
         const CREATE_LIBRARY = 1 << 7;
+        const FLUSH_DENORMALS = 1 << 8;
     }
 }
 
-const FLAGS: [(&str, Flags); 8] = [
+const FLAGS: [(&str, Flags); 9] = [
     ("-cl-single-precision-constant", Flags::SINGLE_PRECISION_CONSTANTS),
+    ("-cl-denorms-are-zero", Flags::FLUSH_DENORMALS),
     ("-cl-finite-math-only", Flags::FINITE_MATH),
     ("-cl-unsafe-math-optimizations", Flags::UNSAFE_MATH),
     ("-cl-fast-relaxed-math", Flags::FAST_RELAXED_MATH),
@@ -34,7 +36,6 @@ const FLAGS: [(&str, Flags); 8] = [
 
 /// These grant a licence that we do not use, or ask for what we always do.
 const WITHOUT_EFFECT: &[&str] = &[
-    "-cl-denorms-are-zero",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info",
     "-cl-mad-enable",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cruller_ir::Module;
 
-use crate::{Error, Options, Result};
+use crate::{Error, Flags, Options, Result};
 
 /// The discriminants are stored in program binaries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +79,14 @@ impl<'a> Source<'a> {
 
     /// A `linkable` module keeps all its functions, and may use others that it does not define.
     pub(crate) fn translate(self, options: &Options, linkable: bool) -> Result<Translation> {
+        let mut translation = self.read(options, linkable)?;
+        for kernel in translation.module.functions.values_mut().filter_map(|function| function.kernel.as_mut()) {
+            kernel.flushes_denormals = options.flags.contains(Flags::FLUSH_DENORMALS);
+        }
+        Ok(translation)
+    }
+
+    fn read(self, options: &Options, linkable: bool) -> Result<Translation> {
         let unit = |bytes: &[u8]| Unit { language: self.language, options: options.to_string(), bytes: bytes.into() };
         match self.language {
             Language::OpenClC => {
@@ -98,7 +106,7 @@ impl<'a> Source<'a> {
                     _ => crate::spirv::read(self, options, linkable)?,
                 },
                 unit: unit(self.bytes),
-                needs_uniform_groups: options.flags.contains(crate::Flags::UNIFORM_GROUPS),
+                needs_uniform_groups: options.flags.contains(Flags::UNIFORM_GROUPS),
                 log: String::new(),
                 files_read: Vec::new(),
             }),

@@ -129,3 +129,20 @@ fn the_border_of_a_depth_image_is_zero() {
     queue.read(&buffer, 0, &mut result).unwrap();
     assert_eq!(result, [0.0]);
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn denormals_are_flushed_on_request_except_those_of_half() {
+    let source = "kernel void k(global float *x, global half *h) {
+        x[0] *= 0.5f, x[1] *= 2.0f, x[2] = vload_half(0, h), vstore_half(x[3], 1, h);
+    }";
+    let (least, least_half) = (f32::MIN_POSITIVE, 2.0_f32.powi(-24));
+    for (options, expected) in [("", [least / 2.0, least]), ("-cl-denorms-are-zero", [0.0; 2])] {
+        let (mut floats, mut halves) = ([least, least / 2.0, 0.0, 3.0 * least_half], [1_u16, 0]);
+        let [x, h] = [Buffer::from_slice(&floats), Buffer::from_slice(&halves)].map(Result::unwrap);
+        let (queue, program) = (queue("cpu", &Output::default()), Program::build(source, options).unwrap());
+        queue.launch(&program.kernel("k").unwrap(), &[(&x).into(), (&h).into()], NdRange::new(&[1])).unwrap();
+        queue.read(&x, 0, &mut floats).and_then(|()| queue.read(&h, 0, &mut halves)).unwrap();
+        assert_eq!((&floats[..2], floats[2], halves[1]), (&expected[..], least_half, 3), "{options}");
+    }
+}

@@ -3,6 +3,7 @@
 use cruller_ir::FunctionId;
 
 use super::Output;
+use crate::Denormals;
 use crate::encode::{Fields, RSP, Rm};
 use crate::machine::{Size, frame};
 use crate::opcode::{AND, LDMXCSR, LEA, MOV, MOV_STORE, STMXCSR};
@@ -15,11 +16,13 @@ const NEW_STACK: u8 = 8;
 const KEPT: [u8; 7] = [3, 5, 12, 13, 14, 15, 0];
 /// Round to nearest, keep denormals, raise no exception.
 const DEFAULT_MXCSR: u32 = 0x1f80;
+/// Flush to zero, and denormals are zero.
+const FLUSH: u32 = 0x8040;
 const FRAME_BYTES: i32 = 128;
 
-/// Writes code that moves to the given stack and the default floating-point state, calls `function`, and puts all
+/// Writes code that moves to the given stack and its own floating-point state, calls `function`, and puts all
 /// back. Gives the stack that it takes.
-pub fn entry(function: FunctionId, out: &mut Output) -> usize {
+pub fn entry(function: FunctionId, denormals: Denormals, out: &mut Output) -> usize {
     let slot = |index: usize| Rm::stack(frame::ARGUMENTS + 8 * index as i32);
     let (caller_state, own_state) = (slot(ARGUMENTS.len() + KEPT.len()), slot(ARGUMENTS.len() + KEPT.len() + 1));
     let code = &mut out.assembler;
@@ -31,7 +34,8 @@ pub fn entry(function: FunctionId, out: &mut Output) -> usize {
         code.plain(MOV_STORE, Size::Qword, register, slot(index));
     }
     code.plain(STMXCSR, Size::Dword, 0, caller_state);
-    code.move_immediate(0, DEFAULT_MXCSR.into());
+    let state = if denormals == Denormals::Flush { DEFAULT_MXCSR | FLUSH } else { DEFAULT_MXCSR };
+    code.move_immediate(0, state.into());
     code.plain(MOV_STORE, Size::Dword, 0, own_state);
     code.plain(LDMXCSR, Size::Dword, 0, own_state);
 

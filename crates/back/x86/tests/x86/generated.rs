@@ -379,7 +379,7 @@ fn check_programs(isa: Isa) {
         let buffer = machine.buffer("memory", &memory);
         machine.run(&[Argument::Pointer(buffer)], &Range::new(&[1], &[1])).unwrap();
         if let Some(offset) = machine.contents(buffer).iter().zip(&got).position(|(wanted, got)| wanted != got) {
-            let listing = cruller_x86::compile(&module, entry, isa).listing(&module);
+            let listing = cruller_x86::compile(&module, entry, isa, cruller_x86::Denormals::Keep).listing(&module);
             panic!("{}\n{listing}\nprogram {seed} on {isa:?} differs at byte {offset}", text::print(&module));
         }
     }

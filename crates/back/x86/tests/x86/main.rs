@@ -17,7 +17,7 @@ use cruller_x86::{Executable, Isa, compile};
 /// Calls a function with the address of a copy of `memory`, and gives what that holds afterwards.
 fn run(module: &Module, entry: FunctionId, isa: Isa, memory: &[u8]) -> Option<Vec<u8>> {
     cruller_ir::verify(module).unwrap_or_else(|error| panic!("{}\n{}", error.message, text::print(module)));
-    let code = compile(module, entry, isa);
+    let code = compile(module, entry, isa, cruller_x86::Denormals::Keep);
     if !isa.is_supported() {
         let listing = code.listing(module);
         assert!(!listing.contains("(bad)"), "{listing}");

@@ -9,7 +9,8 @@ fn listing(isa: Isa, body: &str) -> String {
     let module =
         parse(&format!("function @f(%0: ptr.global, %1: ptr.global, %2: i64) {{\n{body}\nreturn\n}}")).unwrap();
     cruller_ir::verify(&module).unwrap();
-    let listing = compile(&module, module.find_function("f").unwrap(), isa).listing(&module);
+    let listing =
+        compile(&module, module.find_function("f").unwrap(), isa, cruller_x86::Denormals::Keep).listing(&module);
     listing[listing.find("f:").unwrap()..].to_string()
 }
 

@@ -57,6 +57,7 @@ fn kernel(program: &Program, names: &Names, function: &Function) -> Kernel {
         arguments: function.parameters.iter().map(|&parameter| argument(program, names, parameter)).collect(),
         required_group_size: attributes.group_size,
         attributes: spelled.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        ..Kernel::default()
     }
 }
 

@@ -81,7 +81,7 @@ impl Lowering {
                 Some(_) => body::lower(self, parser, module, (function, role), id),
                 None if parser.options.linkable => {}
                 None => {
-                    let message = format!("`{}` is called but never defined", module[id].name);
+                    let message = format!("`{}` is called but never defined", &parser.context.names[source.name]);
                     parser.context.diagnostics.error(span, message);
                 }
             }

@@ -1,5 +1,6 @@
 //! Statements, and what is tracked while a function's body is read.
 
+use cruller_ir::Unroll;
 use cruller_syntax::{Kind, Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -156,20 +157,13 @@ impl Parser<'_> {
 
     /// Appends a statement or declaration, after any labels that it has.
     fn statement(&mut self, statements: &mut Vec<StmtId>) -> Result<()> {
-        while let Some(label) = self.label()? {
+        let mut unroll = None;
+        loop {
+            unroll = self.statement_attributes()?.or(unroll);
+            let Some(label) = self.label()? else { break };
             statements.push(self.program.statements.push(Stmt::Label(label)));
             if self.at(Kind::RightBrace) {
                 return Ok(());
-            }
-        }
-        self.obey_pragmas();
-        let mut unroll = self.pragmas.unroll.take();
-        if self.binding_ahead(0) == Binding::Keyword(Keyword::Specifier(Specifier::Attribute)) {
-            let (start, mut attributes) = (self.cursor, Attributes::default());
-            self.attributes(&mut attributes)?;
-            unroll = attributes.unroll.or(unroll);
-            if self.starts_type(0) {
-                self.cursor = start;
             }
         }
 
@@ -207,6 +201,17 @@ impl Parser<'_> {
         };
         statements.push(self.program.statements.push(statement));
         Ok(())
+    }
+
+    /// Reads the pragmas and attributes before a statement or label, but not those that start a declaration.
+    fn statement_attributes(&mut self) -> Result<Option<Unroll>> {
+        self.obey_pragmas();
+        let (start, mut attributes) = (self.cursor, Attributes::default());
+        self.attributes(&mut attributes)?;
+        if self.starts_type(0) {
+            self.cursor = start;
+        }
+        Ok(attributes.unroll.or(self.pragmas.unroll.take()))
     }
 
     /// assembly = "__asm__" "volatile"? "(" string ":"* clobbers ")" ";"

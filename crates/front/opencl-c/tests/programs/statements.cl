@@ -58,6 +58,8 @@ kernel void loops(void) {
     CHECK(n == 20);
     for (int i = 0; i < 3; i++) for (int j = 0; ({ j < 2; }); j++) n++;
     CHECK(n == 26);
+    __attribute__((unknown)) named: __attribute__((opencl_unroll_hint)) while (n > 20) n--;
+    CHECK(n == 20);
 }
 
 typedef int number;

@@ -319,6 +319,7 @@ impl<'a> Parser<'a> {
         if self.eat_word("group_size") {
             kernel.required_group_size = Some([self.number()?, self.number()?, self.number()?]);
         }
+        kernel.flushes_denormals = self.eat_word("flush_denormals");
         if self.eat_word("attributes") {
             kernel.attributes = self.text()?;
         }

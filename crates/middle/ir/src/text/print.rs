@@ -170,6 +170,9 @@ fn write_kernel(out: &mut String, kernel: &Kernel) -> fmt::Result {
     if let Some([x, y, z]) = kernel.required_group_size {
         write!(out, " group_size {x} {y} {z}")?;
     }
+    if kernel.flushes_denormals {
+        write!(out, " flush_denormals")?;
+    }
     if kernel.attributes.is_empty() { Ok(()) } else { write!(out, " attributes {}", Quoted(&kernel.attributes)) }
 }
 
