@@ -21,7 +21,7 @@ pub struct Function {
 
 macro_rules! functions {
     ($($call:literal $bounds:tt $spans:tt $reference:expr $(, $precise:expr)?;)*) => {
-        /// Every maths builtin that is not a single IR op.
+        /// Every maths builtin that some device approximates.
         pub static FUNCTIONS: &[Function] = &[$(Function {
             call: $call,
             bounds: $bounds,
@@ -35,6 +35,9 @@ macro_rules! functions {
 }
 
 functions! {
+    "x / y"       [1., 2.5, 0.5]  [4., 4.]     |x, y| x / y;
+    "1 / x"       [1., 2.5, 0.5]  [4., 1.]     |x, _| 1. / x;
+    "sqrt(x)"     [1., 3., 0.5]   [4., 1.]     |x, _| x.sqrt();
     "acos(x)"     [2., 4., 4.]    [1., 1.]     |x, _| acos(x), |x, _| x.acos();
     "acosh(x)"    [2., 4., 4.]    [4., 1.]     |x, _| if x < 1. { f64::NAN } else { libm::acosh(x) }, |x, _| x.acosh();
     "acospi(x)"   [2., 5., 5.]    [1., 1.]     |x, _| acos(x) / PI, |x, _| x.acos() / Wide::pi();

@@ -91,7 +91,13 @@ fn bottom_ir(compiled: &Compiled, options: &[&str]) -> Result<String> {
         let launch = Launch { query: &query, arguments: &[] };
         optimize_kernel(&mut module, &target, &launch);
         if options.contains(&"--gpu") {
-            let budget = PrivateBudget { few_elements: 4, registers: 24, local_bytes: 4096, group_size: 64 };
+            let budget = PrivateBudget {
+                few_elements: 4,
+                registers: 24,
+                indexed_registers: 0,
+                local_bytes: 4096,
+                group_size: 64,
+            };
             let placements = place_private_arrays(&mut module, KERNEL, &target, &launch, budget);
             output.extend(placements.iter().map(|placement| format!("{placement}\n")));
         }

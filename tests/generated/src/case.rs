@@ -35,7 +35,8 @@ pub struct Case {
 
 impl Case {
     pub fn new(seed: u64, source: &str, setting: Setting) -> Result<Self> {
-        let options = Options::parse(if setting.is_version_2 { "-w -cl-std=CL2.0" } else { "-w" })?;
+        let version = if setting.is_version_2 { "2.0" } else { "1.2" };
+        let options = Options::parse(&format!("-w -cl-std=CL{version} -cl-fp32-correctly-rounded-divide-sqrt"))?;
         let compiled = Compiled::build(Source::opencl_c(source), &options)?;
         let (mut rng, items) = (Rng::with_seed(!seed), setting.global.iter().product::<usize>());
         let input_words = (items * INPUT_REACH + INPUT_MASK + 2) * WIDEST / 4;
@@ -115,8 +116,8 @@ impl Case {
         if rng.bool() {
             let group_size = range.local_size.iter().product::<u64>() as u32 + rng.u32(..3);
             let local_bytes = u64::from(group_size) * rng.u64(..400);
-            let budget =
-                PrivateBudget { few_elements: rng.u32(..10), registers: rng.u32(..40), local_bytes, group_size };
+            let (few_elements, registers) = (rng.u32(..10), rng.u32(..40));
+            let budget = PrivateBudget { few_elements, registers, indexed_registers: 0, local_bytes, group_size };
             cruller_opt::place_private_arrays(&mut module, KERNEL, &target, &launch, budget);
         }
 

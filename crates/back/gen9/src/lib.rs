@@ -3,6 +3,7 @@
 //! | Phase | Why |
 //! |---|---|
 //! | `library` | Puts the sampler and the maths unit in place of library code, before the optimiser inlines that. |
+//! | `budget` | Says what private arrays may take of the registers and local memory, so that they need no scratch. |
 //! | `lower` | Rewrites bottom IR in the machine's terms: 32-bit halves, a surface and an offset for each access, and a parameter for everything that the `interface` provides. |
 //! | `order` | Only if registers run short: computes values just before they are needed. |
 //! | `select` | Makes instructions on virtual registers. Uniform values take one channel, and `bundle` lets neighbouring accesses share a message. |
@@ -14,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod allocate;
+mod budget;
 mod bundle;
 mod coalesce;
 mod constants;
@@ -38,7 +40,8 @@ use cruller_gen9_isa::{REGISTER_COUNT, decode, listing};
 use cruller_ir::kernel::Query;
 use cruller_ir::{FunctionId, GlobalId, Module, Op};
 use cruller_opt::runner::{inspect, prints, timed};
-use cruller_opt::{KERNEL, Launch, PrivateBudget, TargetDescription, extract, optimize_kernel, place_private_arrays};
+use cruller_opt::{KERNEL, Launch, TargetDescription, extract, optimize_kernel, place_private_arrays};
+pub use cruller_opt::{Place, Placement};
 use rustc_hash::FxHashMap;
 
 /// The work-items in a sub-group. A kernel that can tell is always compiled this wide.
@@ -46,11 +49,6 @@ pub const SUB_GROUP_SIZE: u8 = 16;
 
 const TARGET: TargetDescription =
     TargetDescription { lower_printf: false, small_unroll: 320, ..TargetDescription::SCALAR };
-
-/// The smallest arrays become selects. Indirect addressing serves larger ones, up to sizes that local memory could not
-/// take without crowding out other groups.
-const SELECTED_ARRAYS: PrivateBudget =
-    PrivateBudget { few_elements: 4, registers: 7, local_bytes: 0, group_size: layout::MAX_GROUP_SIZE as u32 };
 
 /// Says what the kernel needs that Gen9 lacks.
 pub type Result<T> = std::result::Result<T, String>;
@@ -78,6 +76,8 @@ pub struct Compiled {
     pub kernel: Kernel,
     /// What the kernel's relocations refer to.
     pub symbols: Vec<Symbol>,
+    /// Where the private arrays with run-time indices went.
+    pub placements: Vec<Placement>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -121,7 +121,8 @@ fn compile_alone(module: &mut Module, options: &Options) -> Result<Compiled> {
     library::use_hardware(module)?;
     let launch = Launch { query: &|query, axis| answers(query, axis, group_size), arguments: &[] };
     optimize_kernel(module, &TARGET, &launch);
-    place_private_arrays(module, KERNEL, &TARGET, &launch, SELECTED_ARRAYS);
+    let budget = budget::for_private_arrays(module, group_size);
+    let mut placements = place_private_arrays(module, KERNEL, &TARGET, &launch, budget);
 
     let attempts = [
         Attempt { width: SUB_GROUP_SIZE, is_frugal: false, may_spill: false },
@@ -133,7 +134,11 @@ fn compile_alone(module: &mut Module, options: &Options) -> Result<Compiled> {
             if prints("gen9") {
                 eprintln!("; {} at SIMD{}\n{}", compiled.kernel.name, attempt.width, compiled.listing());
             }
-            return Ok(compiled);
+            for placement in placements.iter_mut().filter(|it| attempt.is_frugal && it.place == Place::IndexedRegisters)
+            {
+                placement.place = Place::Crowded;
+            }
+            return Ok(Compiled { placements, ..compiled });
         }
     }
     Err("needs more registers or private memory than a thread has".into())
@@ -172,5 +177,5 @@ fn generate(module: &Module, options: &Options, attempt: Attempt) -> Result<Opti
     timed("gen9-flow", || flow::shorten_branches(&mut code));
     timed("gen9-schedule", || schedule::schedule(&mut code.items));
     (kernel.code, kernel.relocations) = timed("gen9-emit", || emit::emit(&code));
-    Ok(Some(Compiled { function: KERNEL, kernel, symbols: lowered.interface.symbols }))
+    Ok(Some(Compiled { function: KERNEL, kernel, symbols: lowered.interface.symbols, placements: Vec::new() }))
 }

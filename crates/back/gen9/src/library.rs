@@ -3,9 +3,8 @@
 //! The library reaches an image's texels through a pointer, but on a GPU their arrangement in memory is the driver's
 //! secret. Three functions are behind every access, and here each becomes a message.
 
-use cruller_ir::kernel::Native;
 use cruller_ir::{Builder, Exit, Function, FunctionId, Inline, Module, Op, Scalar, SecondaryMap, Type, Value, Values};
-use cruller_opt::KERNEL;
+use cruller_opt::{KERNEL, library_name, use_instruction};
 
 use crate::Result;
 
@@ -18,7 +17,8 @@ const MOST_NODES: usize = 4 << 20;
 /// Also has every function inlined, since there are no calls.
 pub(crate) fn use_hardware(module: &mut Module) -> Result<()> {
     for function in module.functions.values_mut() {
-        if let Some(replacement) = replacement(function) {
+        use_instruction(function, &[]);
+        if let Some(replacement) = image_access(function) {
             *function = replacement;
         }
         function.inline = Inline::Always;
@@ -47,22 +47,14 @@ fn inlined_size(module: &Module) -> usize {
     sizes[KERNEL].unwrap_or(0)
 }
 
-fn replacement(function: &Function) -> Option<Function> {
-    let (name, instance) = function.name.strip_prefix("__")?.rsplit_once('_')?;
-    instance.parse::<u32>().ok()?;
-    let native = name.strip_prefix("native_").and_then(Native::from_name).filter(|_| function.result == Type::F32);
+fn image_access(function: &Function) -> Option<Function> {
+    let name = library_name(function)?;
     let access = name.strip_suffix('4').and_then(|name| name.split_once('_')).map_or(name, |(access, _)| access);
     let start = || Builder::new(function.declaration());
-    let (b, result) = match (native, access, function.params().len()) {
-        (Some(native), _, 1) => {
-            let mut b = start();
-            let x = b.params()[0];
-            let result = b.unary(Op::Native(native), x);
-            (b, Some(result))
-        }
-        (_, "read", 2) => read(start(), Op::TexelLoad, 1),
-        (_, "sample", 3) => read(start(), Op::TexelSample, 2),
-        (_, "write", 3) => {
+    let (b, result) = match (access, function.params().len()) {
+        ("read", 2) => read(start(), Op::TexelLoad, 1),
+        ("sample", 3) => read(start(), Op::TexelSample, 2),
+        ("write", 3) => {
             let mut b = start();
             let &[image, place, colour] = b.params() else { return None };
             let colour = bitcast(&mut b, colour, Type::I32.with_lanes(4));

@@ -61,13 +61,15 @@ pub(crate) fn lower(module: &Module, options: &Options, attempt: Attempt) -> Res
     let mut out =
         Simplifier::with_style(Function::declare(&old.name, &[], Type::Void), Style::Machine, 2 * old.nodes.len());
     let roots = Roots::new(&module.types, old);
+    let mut arrays = EntitySet::new();
+    arrays.extend(old.nodes.keys().filter(|&it| !attempt.is_frugal && old[it].flags.contains(Flags::IN_REGISTERS)));
     let mut lowering = Lowering {
         module,
         old,
         arguments,
         options,
         hoists: !attempt.is_frugal,
-        arrays: if attempt.is_frugal { EntitySet::new() } else { memory::register_arrays(old, &roots) },
+        arrays,
         roots,
         interface: Interface::new(module, old, arguments, options)?,
         end: out.add_label(),

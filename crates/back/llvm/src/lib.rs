@@ -20,7 +20,7 @@ use cruller_ir::kernel::Query;
 use cruller_ir::{FunctionId, Inline, Module};
 pub use cruller_opt::Placement;
 use cruller_opt::runner::timed;
-use cruller_opt::{KERNEL, Launch, TargetDescription, extract, optimize_kernel, place_private_arrays};
+use cruller_opt::{KERNEL, Launch, TargetDescription, extract, optimize_kernel, own_local_bytes, place_private_arrays};
 
 /// The most work-items that the hardware has in a group.
 pub const MAX_GROUP_SIZE: u32 = 1024;
@@ -129,7 +129,7 @@ fn add_kernel(mut module: Module, options: &Options, output: &mut Output) -> Res
         let text = timed("llvm", || function::definition(&module, id, group_size, &mut output.declarations))?;
         output.functions += &text;
     }
-    Ok(Report { group_size, local_bytes: budget::local_bytes(&module), placements })
+    Ok(Report { group_size, local_bytes: own_local_bytes(&module), placements })
 }
 
 /// A dispatch describes its range in 32 bits, and the offset in 64.

@@ -126,5 +126,5 @@ fn budget(specialization: &Specialization, own_bytes: u64) -> PrivateBudget {
     let groups = RESIDENT_ITEMS.div_ceil(group_size.next_multiple_of(SUB_GROUP_SIZE));
     let room = u64::from(specialization.gpu.shared_memory / groups);
     let local_bytes = room.saturating_sub(own_bytes + u64::from(specialization.local_argument_bytes) + MARGIN);
-    PrivateBudget { few_elements: 4, registers: 16, local_bytes, group_size }
+    PrivateBudget { few_elements: 4, registers: 16, indexed_registers: 0, local_bytes, group_size }
 }

@@ -1,25 +1,23 @@
 //! Prepares a kernel's functions for the optimiser.
 
 use cruller_ir::kernel::Native;
-use cruller_ir::{Builder, Exit, Flags, FunctionId, Inline, Module, Node, Op, SecondaryMap, Type};
+use cruller_ir::{Flags, FunctionId, Inline, Module, Op, SecondaryMap};
+use cruller_opt::{library_name, use_instruction};
 
-/// Replaces the library's `rsqrt` and `native_` functions with instructions.
+/// These instructions can keep denormals, and are then as accurate as OpenCL asks.
+const INSTRUCTIONS: [(&str, Op, Flags); 2] =
+    [("rsqrt", Op::FastRsqrt, Flags::PRECISE), ("exp2", Op::Native(Native::Exp2), Flags::PRECISE)];
+
+/// The functions whose bounds leave room for the error of the quick division and square root.
+const TOLERANT: [&str; 8] = ["acos", "asin", "cosh", "fast_length", "half_divide", "length", "native_tan", "tanh"];
+
+/// Has the library use the special-function unit.
 pub(crate) fn use_hardware(module: &mut Module) {
     for function in module.functions.values_mut() {
-        let name = function.name.strip_prefix("__").and_then(|name| name.rsplit_once('_'));
-        let (op, flags) = match name.filter(|(_, instance)| instance.parse::<u32>().is_ok()) {
-            // The instruction can keep denormals, and is then as accurate as OpenCL asks.
-            Some(("rsqrt", _)) => (Some(Op::FastRsqrt), Flags::PRECISE),
-            Some((name, _)) => {
-                (name.strip_prefix("native_").and_then(Native::from_name).map(Op::Native), Flags::empty())
-            }
-            None => continue,
-        };
-        if let (Some(op), Type::F32, 1) = (op, function.result, function.params().len()) {
-            let mut builder = Builder::new(function.declaration());
-            let operand = builder.params()[0];
-            let result = builder.push(Node { flags, ..Node::new(op, Type::F32, &[operand]) });
-            *function = builder.finish(Exit::returning(&[result]));
+        use_instruction(function, &INSTRUCTIONS);
+        if library_name(function).is_some_and(|name| TOLERANT.contains(&name)) {
+            let roundings = function.nodes.values_mut().filter(|node| node.op.may_be_inexact(node.ty));
+            roundings.for_each(|node| node.flags |= Flags::INEXACT);
         }
     }
 }

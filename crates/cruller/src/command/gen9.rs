@@ -9,7 +9,7 @@ use cruller_ir::{FunctionId, Module};
 use crate::Failure;
 use crate::kernel::names;
 
-/// One kernel's raw code, or a zebin of all of them. `listing` gets the assembly of each.
+/// One kernel's raw code, or a zebin of all of them. `listing` gets the arrays' places and the assembly of each.
 pub fn code(
     file: &Path,
     module: &Module,
@@ -29,12 +29,11 @@ pub fn code(
     let mut compiled: Vec<Compiled> =
         guarded(|| Ok(kernels.iter().map(compile).collect::<Result<_, _>>()))?.map_err(invalid)?;
     if let Some(listing) = listing {
-        for it @ Compiled { kernel, .. } in &compiled {
+        for it @ Compiled { kernel, placements, .. } in &compiled {
             let (name, width, scratch) = (&kernel.name, kernel.width, kernel.scratch);
-            *listing += &format!(
-                "// kernel {name}: SIMD{width}, {scratch} bytes of scratch space for each thread\n{}",
-                it.listing()
-            );
+            *listing += &format!("// kernel {name}: SIMD{width}, {scratch} bytes of scratch space for each thread\n");
+            listing.extend(placements.iter().map(|placement| format!("//   {}\n", placement.explain(module))));
+            *listing += &it.listing();
         }
     }
     if is_raw { Ok(compiled.swap_remove(0).kernel.code) } else { gen9::zebin(module, compiled).map_err(invalid) }

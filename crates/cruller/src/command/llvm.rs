@@ -32,8 +32,7 @@ pub fn code(
                 "kernel {name}, for groups of up to {group_size} items, with {local_bytes} bytes of local memory"
             );
             for placement in placements {
-                let place = module.describe(placement.location).unwrap_or_else(|| "elsewhere".into());
-                let _ = writeln!(messages, "  {place}: {placement}");
+                let _ = writeln!(messages, "  {}", placement.explain(module));
             }
         }
     }

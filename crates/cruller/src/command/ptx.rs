@@ -35,8 +35,7 @@ pub fn code(
         if let Some(explanation) = &mut explanation {
             let _ = writeln!(explanation, "kernel {name}, for {launch}");
             for placement in &compiled.placements {
-                let place = module.describe(placement.location).unwrap_or_else(|| "elsewhere".into());
-                let _ = writeln!(explanation, "  {place}: {placement}");
+                let _ = writeln!(explanation, "  {}", placement.explain(module));
             }
         }
     }

@@ -154,7 +154,13 @@ impl<'a> Body<'_, 'a, '_> {
                 return Ok(self.b.close(exit.map_err(|error| error.on(statement))?));
             }
             self.instruction(opcode, &mut operands)
-                .and_then(|leaves| name.map_or(Ok(()), |name| self.define(name, leaves)))
+                .and_then(|leaves| {
+                    let Some(name) = name else { return Ok(()) };
+                    if opcode == "alloca" && name.parse::<u32>().is_err() {
+                        self.name_object(leaves[0], &name);
+                    }
+                    self.define(name, leaves)
+                })
                 .map_err(|error| error.on(statement))?;
         }
         refuse!("a block of this function does not end in a jump or a return")

@@ -32,6 +32,12 @@ impl<'a> Body<'_, 'a, '_> {
         Ok(self.b.emit(Op::Alloca(size as u32, align), Type::Ptr(Space::Private), &[]))
     }
 
+    /// Names the object that `alloca` has made, whose pointer it may have cast.
+    pub fn name_object(&mut self, pointer: Value, name: &str) {
+        let object = self.b[pointer].args.first().copied().unwrap_or(pointer);
+        self.b[object].name = self.reader.module.names.intern(name);
+    }
+
     pub fn alloca(&mut self, text: &mut Cursor<'a>) -> Result<Value> {
         let ty = self.reader.ty(text)?;
         let (mut count, mut space) = (1, 0);

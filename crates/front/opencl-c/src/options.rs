@@ -92,6 +92,8 @@ pub struct Options {
     pub unsafe_math: bool,
     /// `-cl-fast-relaxed-math`, which implies the two above.
     pub fast_relaxed_math: bool,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`
+    pub exact_division: bool,
     /// `-w`
     pub ignore_warnings: bool,
     /// `-Werror`
@@ -110,6 +112,7 @@ impl Default for Options {
             finite_math: false,
             unsafe_math: false,
             fast_relaxed_math: false,
+            exact_division: false,
             ignore_warnings: false,
             warnings_are_errors: false,
         }

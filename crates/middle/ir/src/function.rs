@@ -76,6 +76,10 @@ bitflags::bitflags! {
         const OUT = 1 << 9;
         /// On a call: the callee changes nothing, and reads nothing that can change.
         const PURE = 1 << 10;
+        /// On a division or square root of `f32`: it need only be as close as OpenCL asks, 2.5 or 3 ULP.
+        const INEXACT = 1 << 11;
+        /// On an alloca: the target keeps it in registers, and indexes those.
+        const IN_REGISTERS = 1 << 12;
     }
 }
 

@@ -10,7 +10,7 @@ use declare::Immediate;
 use crate::kernel::{ImageField, Native, Query};
 use crate::scalar::{Encode, fused, int_to_float};
 use crate::shader::{Intrinsic, TextureOp};
-use crate::{Flags, FunctionId, GlobalId, Label, List, Region, Scalar, Space, keywords};
+use crate::{Flags, FunctionId, GlobalId, Label, List, Region, Scalar, Space, Type, keywords};
 
 ops! {
     // All operands have one type, a scalar or a vector; `from` is its scalar, and `to` is the result's.
@@ -280,6 +280,11 @@ impl Op {
     #[inline]
     pub fn is_pure(self) -> bool {
         !self.is(Properties::all() - Properties::COMMUTATIVE - Properties::ASSOCIATIVE - Properties::FLOATING)
+    }
+
+    /// Whether [`Flags::INEXACT`] means anything for it, when it gives this type.
+    pub fn may_be_inexact(self, ty: Type) -> bool {
+        matches!(self, Op::FDiv | Op::Sqrt) && ty.scalar() == Some(Scalar::F32)
     }
 
     /// The label of a block, loop, if or switch.

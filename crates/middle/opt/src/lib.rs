@@ -27,6 +27,7 @@ mod roots;
 pub mod runner;
 mod simplify;
 mod sink;
+mod substitute;
 mod thread;
 mod unroll;
 
@@ -35,8 +36,9 @@ pub use counted::CountedLoop;
 pub use dead_code::remove_dead_code;
 pub use extract::{KERNEL, extract};
 pub use pipeline::{optimize_kernel, optimize_kernels, optimize_shader, place_private_arrays};
-pub use place::{Place, Placement, PrivateBudget};
+pub use place::{Place, Placement, PrivateBudget, own_local_bytes, takes_local_argument};
 pub use promote::promote;
 pub use roots::{Origin, Roots};
 pub use simplify::{Simplifier, Style};
+pub use substitute::{library_name, use_instruction};
 pub use unroll::unroll_partly;

@@ -14,7 +14,7 @@ mod webs;
 
 use std::fmt;
 
-use cruller_ir::{Function, Global, Location, Module, Space, Type, keywords};
+use cruller_ir::{Flags, Function, Global, Location, Module, Space, Type, keywords};
 
 use webs::Web;
 
@@ -25,11 +25,25 @@ pub struct PrivateBudget {
     pub few_elements: u32,
     /// The 32-bit registers for all arrays together.
     pub registers: u32,
+    /// More of them, which the target can index itself. Arrays that get these are [marked](Flags::IN_REGISTERS).
+    pub indexed_registers: u32,
     /// The local memory that a group can take without failing to launch, or losing more occupancy than it gains.
     /// The kernel's own variables and arguments are not in it.
     pub local_bytes: u64,
     /// No group has more items.
     pub group_size: u32,
+}
+
+/// The size of a module's `local` variables, in whatever order they are laid out.
+pub fn own_local_bytes(module: &Module) -> u64 {
+    let variables = || module.globals.values().filter(|global| global.ty == Type::Ptr(Space::Local));
+    let align = variables().map(|global| global.align).fold(1, u32::max);
+    variables().map(|global| global.size.next_multiple_of(align.into())).sum()
+}
+
+/// If so, a legal launch may give all the local memory to the argument.
+pub fn takes_local_argument(kernel: &Function) -> bool {
+    kernel.params().iter().any(|&param| kernel.ty(param) == Type::Ptr(Space::Local))
 }
 
 /// Where an array went, and why.
@@ -45,10 +59,19 @@ keywords! {
     pub enum Place {
         Registers = "registers: it has few elements",
         RegistersForWantOfRoom = "registers: local memory has no room",
+        IndexedRegisters = "registers, by indirect addressing",
         Local = "local memory, interleaved by work-item",
         TooLarge = "private memory: it fits neither the registers nor the local memory that are left",
+        Crowded = "private memory: the rest of the kernel needs the registers",
         Escapes = "private memory: its address escapes",
         Irregular = "private memory: an access is volatile, atomic, unaligned or in bulk",
+    }
+}
+
+impl Placement {
+    /// As a line of `--explain`.
+    pub fn explain(&self, module: &Module) -> String {
+        format!("{}: {self}", module.describe(self.location).as_deref().unwrap_or("elsewhere"))
     }
 }
 
@@ -85,7 +108,11 @@ pub(crate) fn place_arrays(module: &mut Module, function: &mut Function, mut bud
                 align: 4,
                 ..Global::default()
             })),
-            Place::TooLarge | Place::Escapes | Place::Irregular => rewrite::Home::Private,
+            Place::IndexedRegisters => {
+                function[web.members[0].alloca].flags |= Flags::IN_REGISTERS;
+                rewrite::Home::Private
+            }
+            Place::TooLarge | Place::Crowded | Place::Escapes | Place::Irregular => rewrite::Home::Private,
         };
     }
     rewrite::rewrite(function, &webs, &homes, budget.group_size);
@@ -103,12 +130,14 @@ fn choose(web: &Web, budget: &mut PrivateBudget) -> Place {
     let registers = elements.filter(|&(count, each)| count.saturating_mul(each) <= budget.registers);
     let place = match registers {
         Some((count, _)) if count <= budget.few_elements => Place::Registers,
+        _ if web.whole_words().is_some_and(|words| words <= budget.indexed_registers) => Place::IndexedRegisters,
         _ if local_bytes <= budget.local_bytes => Place::Local,
         Some(_) => Place::RegistersForWantOfRoom,
         None => Place::TooLarge,
     };
     match registers {
         _ if place == Place::Local => budget.local_bytes -= local_bytes,
+        _ if place == Place::IndexedRegisters => budget.indexed_registers -= web.bytes().div_ceil(4),
         Some((count, each)) => budget.registers -= count * each,
         None => {}
     }

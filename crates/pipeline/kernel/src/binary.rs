@@ -7,11 +7,12 @@
 //!
 //! Numbers are little-endian, and the checksum is the CRC-32 of all that comes before it.
 
+use crate::options::EXACT_DIVISION;
 use crate::source::Unit;
 use crate::{Error, Form, Language, Result};
 
 const MAGIC: &[u8; 8] = b"CRULLER\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const FORMS: [Form; 3] = [Form::Executable, Form::Object, Form::Library];
 
 pub fn write(form: Form, units: &[Unit]) -> Vec<u8> {
@@ -31,10 +32,16 @@ pub fn write(form: Form, units: &[Unit]) -> Vec<u8> {
 pub fn read(bytes: &[u8]) -> Result<(Form, Vec<Unit>)> {
     let invalid = |cause: &str| Error::Binary(cause.into());
     let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or_else(|| invalid("this is not a binary of Cruller's"))?);
-    if reader.number().is_some_and(|version| version > VERSION) {
+    let version = reader.number().unwrap_or_default();
+    if version > VERSION {
         return Err(invalid("the binary is from a later release of Cruller"));
     }
-    reader.contents(bytes).ok_or_else(|| invalid("the binary is damaged"))
+    let (form, mut units) = reader.contents(bytes).ok_or_else(|| invalid("the binary is damaged"))?;
+    if version == 1 {
+        // Division was always exact then, so the option was not kept.
+        units.iter_mut().for_each(|unit| unit.options += &format!(" {EXACT_DIVISION}"));
+    }
+    Ok((form, units))
 }
 
 struct Reader<'a>(&'a [u8]);

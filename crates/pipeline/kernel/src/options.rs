@@ -19,10 +19,13 @@ bitflags::bitflags! {
         const WARNINGS_ARE_ERRORS = 1 << 6;
         const CREATE_LIBRARY = 1 << 7;
         const FLUSH_DENORMALS = 1 << 8;
+        const EXACT_DIVISION = 1 << 9;
     }
 }
 
-const FLAGS: [(&str, Flags); 9] = [
+pub(crate) const EXACT_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+
+const FLAGS: &[(&str, Flags)] = &[
     ("-cl-single-precision-constant", Flags::SINGLE_PRECISION_CONSTANTS),
     ("-cl-denorms-are-zero", Flags::FLUSH_DENORMALS),
     ("-cl-finite-math-only", Flags::FINITE_MATH),
@@ -32,11 +35,11 @@ const FLAGS: [(&str, Flags); 9] = [
     ("-w", Flags::IGNORE_WARNINGS),
     ("-Werror", Flags::WARNINGS_ARE_ERRORS),
     ("-create-library", Flags::CREATE_LIBRARY),
+    (EXACT_DIVISION, Flags::EXACT_DIVISION),
 ];
 
 /// These grant a licence that we do not use, or ask for what we always do.
 const WITHOUT_EFFECT: &[&str] = &[
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info",
     "-cl-mad-enable",
     "-cl-no-signed-zeroes",
@@ -114,6 +117,7 @@ impl Options {
             finite_math: has(Flags::FINITE_MATH),
             unsafe_math: has(Flags::UNSAFE_MATH),
             fast_relaxed_math: has(Flags::FAST_RELAXED_MATH),
+            exact_division: has(Flags::EXACT_DIVISION),
             ignore_warnings: has(Flags::IGNORE_WARNINGS),
             warnings_are_errors: has(Flags::WARNINGS_ARE_ERRORS),
             ..Default::default()

@@ -78,6 +78,22 @@ fn version_1_of_the_format_loads() {
 }
 
 #[test]
+fn a_binary_keeps_the_accuracy_of_division() {
+    let binary = |options| {
+        let source = Source::opencl_c("kernel void k(global float *x) { *x = x[1] / x[2]; }");
+        Compiled::build(source, &Options::parse(options).unwrap()).unwrap().binary()
+    };
+    let is_exact =
+        |bytes: &[u8]| !cruller_ir::text::print(Compiled::from_binary(bytes).unwrap().module()).contains("inexact");
+    let mut old = binary("");
+    assert!(!is_exact(&old) && is_exact(&binary("-cl-fp32-correctly-rounded-divide-sqrt")));
+    old[8] = 1;
+    old.truncate(old.len() - 4);
+    old.extend(crc32fast::hash(&old).to_le_bytes());
+    assert!(is_exact(&old));
+}
+
+#[test]
 fn a_panic_becomes_an_error() {
     assert_eq!(guarded::<()>(|| panic!("on purpose")), Err(Error::Internal("on purpose".into())));
 }

@@ -1,7 +1,7 @@
 // compile: --gpu
-// check: (64 bytes) is in registers: local memory has no room
-// check: (48 bytes) is in local memory
-// check: (400 bytes) is in private memory: it fits neither
+// check: `rare` (64 bytes) is in registers: local memory has no room
+// check: `busy` (48 bytes) is in local memory
+// check: `large` (400 bytes) is in private memory: it fits neither
 kernel void count(global int *data, int n) {
     int rare[16] = {0};
     int busy[12] = {0};

@@ -7,8 +7,8 @@
 use cruller_gen9_isa::layout::{Binding, FieldKind};
 use cruller_gen9_isa::message::Surface;
 use cruller_ir::kernel::ArgumentKind;
-use cruller_ir::{Atomic, EntitySet, Exit, Function, GlobalId, Op, Space, Type, Value, Values};
-use cruller_opt::{Origin, Roots};
+use cruller_ir::{Atomic, Exit, Function, GlobalId, Op, Space, Type, Value, Values};
+use cruller_opt::Origin;
 
 use super::Lowering;
 use super::wide::Pair;
@@ -21,9 +21,6 @@ const PRIVATE_TAG: u32 = 0x5000_0000;
 /// How deep in an offset's expression constants are looked for.
 const SEARCH_DEPTH: usize = 6;
 
-/// How many dwords of private arrays each work-item may have in registers, which is half of them.
-const ARRAY_BUDGET: u32 = 32;
-
 /// The low half, the high half and the offset from the origin.
 type Pointer = [Value; 3];
 
@@ -34,25 +31,6 @@ pub(super) struct Place {
     pub start: Value,
     pub offset: Option<Value>,
     pub constant: i64,
-}
-
-/// The private objects that indirect addressing can serve: small ones, reached only as whole dwords.
-pub(super) fn register_arrays(function: &Function, roots: &Roots) -> EntitySet<Value> {
-    let (mut candidates, mut unfit) = (Vec::new(), EntitySet::new());
-    function.walk(function.body, &mut |value| match function[value].op {
-        Op::Alloca(size, _) if !roots.has_escaped(value) => candidates.push((size.div_ceil(4), value)),
-        Op::Load(4..) | Op::Store(4..) if accessed_type(function, value).bytes() >= 4 => {}
-        Op::Load(_) | Op::Store(_) | Op::Atomic(_) => unfit.extend(roots.root(function[value].args[0])),
-        _ => {}
-    });
-    candidates.retain(|&(dwords, value)| dwords > 0 && !unfit.contains(value));
-    candidates.sort_unstable();
-    let (mut arrays, mut left) = (EntitySet::new(), ARRAY_BUDGET);
-    arrays.extend(candidates.into_iter().map_while(|(dwords, value)| {
-        left = left.checked_sub(dwords)?;
-        Some(value)
-    }));
-    arrays
 }
 
 fn accessed_type(function: &Function, access: Value) -> Type {

@@ -1,6 +1,6 @@
 //! What the code and its container look like, and what is refused.
 
-use cruller_gen9::{Options, compile, zebin};
+use cruller_gen9::{Options, Place, compile, zebin};
 use cruller_gen9_isa::layout::{Binding, Kernel};
 use cruller_gen9_isa::zebin::{self, Segment};
 
@@ -60,6 +60,30 @@ fn a_small_array_stays_in_registers() {
     }";
     assert_eq!(kernel(source).scratch, 0);
     agrees_with(source, &[Options::default()]);
+}
+
+#[test]
+fn arrays_that_registers_cannot_serve_go_to_local_memory() {
+    for (attribute, array, parameter, place) in [
+        ("", "uint bins[32]", "", Place::IndexedRegisters),
+        ("", "uchar bins[100]", "", Place::Local),
+        ("", "uchar bins[100]", ", local int *given", Place::TooLarge),
+        ("", "uint bins[60]", "", Place::TooLarge),
+        ("__attribute__((reqd_work_group_size(27, 1, 1)))", "uint bins[36]", "", Place::Local),
+    ] {
+        let source = format!(
+            "{attribute} kernel void k(global int *out, global uchar *in {parameter}) {{
+                {array} = {{1}};
+                for (int i = 0; i < in[I] % 9; i++) bins[in[I + i] % (sizeof bins / sizeof *bins)] += i;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[I] = bins[in[I] % 32] + bins[3];
+            }}"
+        );
+        let compiled = compiled(&build(&source), &Options::default()).unwrap();
+        assert_eq!((&*compiled.placements[0].name, compiled.placements[0].place), ("bins", place), "{array}");
+        assert_eq!(compiled.kernel.scratch > 0, place == Place::TooLarge, "{array}");
+        agrees_with(&source, &[Options::default()]);
+    }
 }
 
 #[test]

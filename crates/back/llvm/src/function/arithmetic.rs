@@ -60,7 +60,11 @@ impl Writer<'_> {
             return self.irregular(node.op, from, to, args);
         };
         Some(match *form {
-            Form::Binary(name) => self.assign(&ty, format_args!("{name}{flags} {a}, {}", args[1].name)),
+            Form::Binary(name) => {
+                let is_inexact = node.op.may_be_inexact(node.ty) && node.flags.contains(Flags::INEXACT);
+                let accuracy = if is_inexact { ", !fpmath !{float 2.5}" } else { "" };
+                self.assign(&ty, format_args!("{name}{flags} {a}, {}{accuracy}", args[1].name))
+            }
             Form::Shift(name) => {
                 let count = match self.function.as_constant(node.args[1]) {
                     Some(count) => a.like((count % u64::from(to.bits())) as i64),

@@ -9,6 +9,7 @@ use super::operand::{Class, Operand, Operands};
 /// The instruction that does all of an op, less the width at its end.
 fn opcode(op: Op, is_single: bool, flags: Flags) -> Option<&'static str> {
     let is_fast = flags.contains(Flags::FAST);
+    let is_inexact = is_single && flags.intersects(Flags::FAST | Flags::INEXACT);
     Some(match op {
         Op::IAdd | Op::PtrAdd => "add.s",
         Op::ISub => "sub.s",
@@ -39,8 +40,8 @@ fn opcode(op: Op, is_single: bool, flags: Flags) -> Option<&'static str> {
         Op::FAdd if is_fast => "add.f",
         Op::FSub if is_fast => "sub.f",
         Op::FMul if is_fast => "mul.f",
-        Op::FDiv if is_fast && is_single => "div.full.f",
-        Op::Sqrt if is_fast && is_single => "sqrt.approx.f",
+        Op::FDiv if is_inexact => "div.full.f",
+        Op::Sqrt if is_inexact => "sqrt.approx.f",
         Op::FAdd => "add.rn.f",
         Op::FSub => "sub.rn.f",
         Op::FMul => "mul.rn.f",
@@ -55,6 +56,7 @@ fn opcode(op: Op, is_single: bool, flags: Flags) -> Option<&'static str> {
         Op::FastRcp => "rcp.rn.f",
         Op::FastRsqrt if is_single && !flags.contains(Flags::PRECISE) => "rsqrt.approx.ftz.f",
         Op::FastRsqrt => "rsqrt.approx.f",
+        Op::Native(Native::Exp2) if flags.contains(Flags::PRECISE) => "ex2.approx.f",
         Op::Native(Native::Exp2) => "ex2.approx.ftz.f",
         Op::Native(Native::Log2) => "lg2.approx.ftz.f",
         Op::Native(Native::Sin) => "sin.approx.ftz.f",

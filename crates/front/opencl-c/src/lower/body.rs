@@ -52,6 +52,7 @@ pub(super) fn lower(
     if source.builtin.is_none() {
         licences.set(Flags::FAST, options.fast_relaxed_math || options.unsafe_math);
         licences.set(Flags::FINITE, options.fast_relaxed_math || options.finite_math);
+        licences.set(Flags::INEXACT, !options.exact_division);
     }
     let mut body = Body {
         b: Builder::new(module[id].declaration()),

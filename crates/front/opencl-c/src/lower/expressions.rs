@@ -123,8 +123,10 @@ impl Body<'_> {
             values.rotate_left(1);
         }
         let value = self.b.emit(op, ty.to_ir(), &values);
-        if !self.licences.is_empty() && op.signature().is_some_and(|signature| signature.class == Class::Float) {
+        if op.may_be_inexact(ty.to_ir()) {
             self.b[value].flags = self.licences;
+        } else if op.signature().is_some_and(|signature| signature.class == Class::Float) {
+            self.b[value].flags = self.licences - cruller_ir::Flags::INEXACT;
         }
         value
     }

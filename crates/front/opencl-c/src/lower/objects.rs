@@ -68,6 +68,7 @@ impl Body<'_> {
             _ if !variable.may_change => Slot::Value(value),
             ty => {
                 let own = self.allocate(layout);
+                self.name_variable(own, id);
                 if ty.is_aggregate() {
                     self.copy(own, given, ty)
                 } else {
@@ -102,9 +103,10 @@ impl Body<'_> {
             // Work-items can share an array that none of them changes.
             Some(table) if is_fixed && !self.slots.contains_key(&id) => table,
             _ => {
-                let own = if may_be_skipped { self.hoist(id) } else { self.allocate(self.program.layout_of(variable)) };
-                self.slots.insert(id, Slot::Memory(own));
                 self.locate(variable.span);
+                let own = if may_be_skipped { self.hoist(id) } else { self.allocate(self.program.layout_of(variable)) };
+                self.name_variable(own, id);
+                self.slots.insert(id, Slot::Memory(own));
                 match (table, initializer) {
                     (Some(table), _) => self.copy(own, table, ty.ty),
                     (_, Some(parts)) => self.initialize(own, ty, parts),
@@ -114,6 +116,15 @@ impl Body<'_> {
             }
         };
         self.slots.insert(id, Slot::Memory(slot));
+    }
+
+    /// An aggregate may stay in memory, and `--explain` then names it.
+    fn name_variable(&mut self, own: Memory, id: VariableId) {
+        let variable = &self.program.variables[id];
+        if variable.ty.ty.is_aggregate() {
+            self.b[own.address].name = self.module.names.intern(&self.context.names[variable.name]);
+            self.b[own.address].location = self.b.location;
+        }
     }
 
     /// A constant global that holds the initialiser, if that is constant.

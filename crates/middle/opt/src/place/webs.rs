@@ -34,6 +34,11 @@ impl Web {
         self.sizes.is_power_of_two().then_some(self.sizes)
     }
 
+    /// The 32-bit words of a lone array that is never accessed in smaller parts.
+    pub fn whole_words(&self) -> Option<u32> {
+        (self.members.len() == 1 && self.sizes.is_multiple_of(4) && self.bytes() > 0).then(|| self.bytes().div_ceil(4))
+    }
+
     pub fn local_bytes(&self, group_size: u32) -> u64 {
         u64::from(self.bytes()).next_multiple_of(4) * u64::from(group_size)
     }
