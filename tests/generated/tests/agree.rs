@@ -48,3 +48,11 @@ fn in_each_shape_of_block() {
 fn after_spirv() {
     agrees("spirv", &[], 0, 40);
 }
+
+#[test]
+#[cfg(any(feature = "portable", not(target_arch = "x86_64")))]
+fn on_the_portable_back_end() {
+    for (debug, first) in ["hot", "block=1x1", "block=2x2", "block=scalar"].into_iter().zip((8000..).step_by(1000)) {
+        agrees("cpu", &[("CRULLER_CPU", "portable"), ("CRULLER_DEBUG", debug)], first, 25);
+    }
+}

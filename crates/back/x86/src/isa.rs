@@ -9,13 +9,7 @@ pub enum Isa {
 }
 
 impl Isa {
-    /// The best first.
     pub const ALL: [Self; 2] = [Self::Avx512, Self::Avx2];
-
-    /// The best that this processor runs.
-    pub fn detect() -> Option<Self> {
-        Self::ALL.into_iter().find(|isa| isa.is_supported())
-    }
 
     #[cfg(target_arch = "x86_64")]
     pub fn is_supported(self) -> bool {

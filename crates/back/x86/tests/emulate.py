@@ -2,7 +2,7 @@
 
     pip install bochscpu-python==0.4.0
     export CRULLER_EMULATOR=$PWD/crates/back/x86/tests/emulate.py
-    cargo test -p cruller-x86
+    cargo test -p cruller-machine-code
 
 Anything else that is built with `-p cruller-x86 --features emulator` then uses AVX-512 too:
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use cruller::kernel::cpu::{self, Compilation, Isa, Specialization};
+use cruller::kernel::cpu::{self, Code, Compilation, Isa, Specialization};
 use cruller::kernel::{self, Compiled, Options, Source, guarded};
 use cruller_ir::{FunctionId, Location, Module, text};
 
@@ -90,15 +90,15 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
     }
     let (lists, explains) = (request.target() == Some(Target::X86_64), request.flag("explain"));
     if lists || explains {
-        let (isa, lines) = (isa(), SourceLines::read(module));
+        let (isa, lines) = (isa(lists), SourceLines::read(module));
         let size = |sizes: &[usize], axis| sizes.get(axis).map_or(1, |&size: &usize| size.min(4096) as u32);
         let local = request.value::<Vec<usize>>("local").map(|sizes| [0, 1, 2].map(|axis| size(sizes, axis)));
         for &kernel in &kernels {
             let specialization = Specialization::typical(module, kernel, isa, local);
             let compilation = guarded(|| Ok(cpu::compile(module, kernel, &specialization, &|_| SOME_ADDRESS)))?;
             let title = format!("kernel {}, for {}", module[kernel].name, isa.name());
-            if lists {
-                let listing = compilation.code.listing_with(&compilation.vectorized.module, |at| lines.text(at));
+            if let (true, Code::X86(code)) = (lists, &compilation.code) {
+                let listing = code.listing_with(&compilation.vectorized.module, |at| lines.text(at));
                 parts.push(format!("; {title}\n{listing}"));
             }
             if explains {
@@ -111,10 +111,10 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
     Ok(Product { code, messages, includes: program.files_read().to_vec(), reflection: None })
 }
 
-/// Code that is only shown need not suit this processor.
-fn isa() -> Isa {
-    let asked = std::env::var("CRULLER_CPU").unwrap_or_default();
-    Isa::ALL.into_iter().find(|isa| isa.name() == asked).or_else(Isa::detect).unwrap_or(Isa::Avx2)
+/// Code that is only shown need not suit this processor. A listing is never of the portable back end's.
+fn isa(lists: bool) -> Isa {
+    let can_show = |&isa: &Isa| isa != Isa::Portable || !lists && isa.is_supported();
+    Isa::asked().into_iter().chain(Isa::detect()).find(can_show).unwrap_or(Isa::Avx2)
 }
 
 /// The lines of a module's files. One that cannot be read has none.

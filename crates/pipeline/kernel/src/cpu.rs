@@ -1,5 +1,7 @@
 //! The rest of the pipeline for the CPU: from a kernel's top IR to machine code for one kind of launch.
 
+mod back_end;
+
 use std::ops::RangeInclusive;
 
 use cruller_ir::kernel::Query;
@@ -7,14 +9,14 @@ use cruller_ir::{Flags, FunctionId, Global, GlobalId, Module, Op, Type};
 pub use cruller_lanes::Vectorized;
 use cruller_lanes::vectorize;
 use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner};
-use cruller_x86::Denormals;
 use smallvec::SmallVec;
 
+pub use back_end::{Code, Executable, Isa};
 pub use cruller_lanes::{
     GroupUse, Input, Interface, Layout, Plan, Report, SCRATCH_PADDING, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling,
 };
 pub use cruller_opt::KnownArgument;
-pub use cruller_x86::{Code, Executable, Isa};
+pub use cruller_x86::Denormals;
 
 /// Everything about a launch that its code depends on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,9 +106,7 @@ pub fn compile(
     let vectorized = to_vectors(program, kernel, specialization, addresses);
     let flushes = program[kernel].kernel.as_ref().is_some_and(|kernel| kernel.flushes_denormals);
     let denormals = if flushes { Denormals::Flush } else { Denormals::Keep };
-    let code = runner::timed("x86", || {
-        cruller_x86::compile(&vectorized.module, vectorized.entry, specialization.isa, denormals)
-    });
+    let code = Code::new(&vectorized.module, vectorized.entry, specialization.isa, denormals);
     if runner::is_set("explain") {
         eprintln!("{:?} {:?}", vectorized.interface.plan, vectorized.interface.report.remarks);
     }

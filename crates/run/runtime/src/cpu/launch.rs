@@ -27,9 +27,10 @@ const CYCLES_TO_SHARE: f32 = 20_000.0;
 /// How many slices a launch is cut into to compare two plans, and the fewest that tell anything.
 const SLICES: usize = 48;
 const LEAST_SLICES: usize = 4;
+const NO_BACK_END: &str = "this processor lacks AVX2, so it needs Cruller built with `--features portable`";
 
 pub fn run(launch: &Launch) -> Result<()> {
-    let isa = isa().ok_or_else(|| Error::Launch("the processor has neither AVX2 nor AVX-512".into()))?;
+    let isa = isa().ok_or_else(|| Error::Launch(NO_BACK_END.into()))?;
     let geometry = Geometry::new(launch, isa);
     let run_part = if is_interpreted() { interpreted::run_part } else { run_part };
     geometry.for_each_part(launch, |part| run_part(launch, &geometry, part))

@@ -3,7 +3,6 @@
 //! A small launch gets code that is quick to compile. Once the kernel has run in that for as long as compiling took,
 //! it is hot, and gets the best.
 
-use std::env;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -21,13 +20,8 @@ const VARIANT_LIMIT: usize = 64;
 
 /// The instruction set that `CRULLER_CPU` names if the processor has it, and otherwise its best.
 pub fn isa() -> Option<Isa> {
-    static ISA: LazyLock<Option<Isa>> = LazyLock::new(|| {
-        let asked = env::var("CRULLER_CPU").unwrap_or_default();
-        Isa::ALL
-            .into_iter()
-            .find(|isa| isa.name() == asked && (isa.is_supported() || cpu::is_interpreted()))
-            .or_else(Isa::detect)
-    });
+    static ISA: LazyLock<Option<Isa>> =
+        LazyLock::new(|| Isa::asked().filter(|isa| isa.is_supported() || cpu::is_interpreted()).or_else(Isa::detect));
     *ISA
 }
 

@@ -2,7 +2,7 @@
 
 use cruller_ir::Scalar::{self, Bool, F16, F32, F64, I8, I16, I32, I64};
 use cruller_ir::{Builder, Exit, Function, Module, Op, Space, Type, Value, Yields};
-use cruller_x86::Isa;
+use cruller_kernel::cpu::Isa;
 
 /// Each operand and the result have a column of this many bytes, with 8 for each row at most.
 const COLUMN: usize = 8 * ROWS;
@@ -182,4 +182,10 @@ fn every_op_on_avx2() {
 #[test]
 fn every_op_on_avx512() {
     check_every_op(Isa::Avx512);
+}
+
+#[test]
+#[cfg(any(feature = "portable", not(target_arch = "x86_64")))]
+fn every_op_on_portable() {
+    check_every_op(Isa::Portable);
 }

@@ -6,7 +6,7 @@ use cruller_ir::Scalar::{Bool, F32, F64, I8, I16, I32, I64};
 use cruller_ir::{
     Atomic, Builder, Exit, Flags, Function, FunctionId, Label, Module, Op, Space, Type, Value, Yields, text,
 };
-use cruller_x86::Isa;
+use cruller_kernel::cpu::{Code, Denormals, Isa};
 use fastrand::Rng;
 
 /// The memory that programs read and write at will. Results go after it.
@@ -379,7 +379,10 @@ fn check_programs(isa: Isa) {
         let buffer = machine.buffer("memory", &memory);
         machine.run(&[Argument::Pointer(buffer)], &Range::new(&[1], &[1])).unwrap();
         if let Some(offset) = machine.contents(buffer).iter().zip(&got).position(|(wanted, got)| wanted != got) {
-            let listing = cruller_x86::compile(&module, entry, isa, cruller_x86::Denormals::Keep).listing(&module);
+            let listing = match Code::new(&module, entry, isa, Denormals::Keep) {
+                Code::X86(code) => code.listing(&module),
+                Code::Portable(_) => String::new(),
+            };
             panic!("{}\n{listing}\nprogram {seed} on {isa:?} differs at byte {offset}", text::print(&module));
         }
     }
@@ -393,4 +396,10 @@ fn programs_on_avx2() {
 #[test]
 fn programs_on_avx512() {
     check_programs(Isa::Avx512);
+}
+
+#[test]
+#[cfg(any(feature = "portable", not(target_arch = "x86_64")))]
+fn programs_on_portable() {
+    check_programs(Isa::Portable);
 }

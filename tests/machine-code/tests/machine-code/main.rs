@@ -1,24 +1,23 @@
 //! Runs compiled code, and compares what it computes with the IR's own definition.
 //!
 //! Code for an instruction set that this processor lacks runs in the script that `CRULLER_EMULATOR` names (see
-//! `tests/emulate.py`). Without one it is only compiled and disassembled, and the run says so.
+//! `crates/back/x86/tests/emulate.py`). Without one it is only compiled and disassembled, and the run says so.
 
 mod generated;
 mod ops;
-mod quality;
 
 use std::io::Write;
 use std::mem::MaybeUninit;
 use std::sync::Once;
 
 use cruller_ir::{FunctionId, Module, text};
-use cruller_x86::{Executable, Isa, compile};
+use cruller_kernel::cpu::{Code, Denormals, Executable, Isa};
 
 /// Calls a function with the address of a copy of `memory`, and gives what that holds afterwards.
 fn run(module: &Module, entry: FunctionId, isa: Isa, memory: &[u8]) -> Option<Vec<u8>> {
     cruller_ir::verify(module).unwrap_or_else(|error| panic!("{}\n{}", error.message, text::print(module)));
-    let code = compile(module, entry, isa, cruller_x86::Denormals::Keep);
-    if !isa.is_supported() {
+    let code = Code::new(module, entry, isa, Denormals::Keep);
+    if let (false, Code::X86(code)) = (isa.is_supported(), &code) {
         let listing = code.listing(module);
         assert!(!listing.contains("(bad)"), "{listing}");
         static NOTICE: Once = Once::new();
