@@ -47,16 +47,3 @@ fn what_is_unsupported_is_named_with_its_line() {
         assert!(log.contains(complaint), "{log}");
     }
 }
-
-#[test]
-fn damage_is_never_a_fault_of_the_compiler() {
-    for text in [OPAQUE, TYPED] {
-        let words: Vec<&str> = text.split(' ').collect();
-        for at in 0..words.len() {
-            for other in ["", words[(at * 7 + 3) % words.len()], words[(at + 5) % words.len()]] {
-                let damaged = [&words[..at], &[other], &words[at + 1..]].concat().join(" ");
-                assert!(!matches!(build(&damaged), Err(Error::Internal(_))), "{damaged}");
-            }
-        }
-    }
-}

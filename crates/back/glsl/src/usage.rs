@@ -1,7 +1,8 @@
 //! Finds the functions, globals and structs that the output must declare, and an order that GLSL accepts.
 
-use cruller_ir::shader::Qualifier;
-use cruller_ir::{EntitySet, FunctionId, GlobalId, Module, Op, SecondaryMap, Space, StructId, Type};
+use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Qualifiers};
+use cruller_ir::{EntitySet, FunctionId, GlobalId, Module, Op, SecondaryMap, Space, StructId, Type, Value};
+use rustc_hash::FxHashMap;
 
 use crate::precision::{Precision, flagged};
 
@@ -17,6 +18,8 @@ pub struct Usage {
     pub interface_structs: usize,
     /// The highest precision that any call expects of each function's result.
     pub result_precisions: SecondaryMap<FunctionId, Precision>,
+    /// An image parameter must have the memory qualifiers of every image that is passed to it.
+    pub image_qualifiers: FxHashMap<(FunctionId, Value), Qualifiers>,
     /// The shader will be linked with others of its stage, which know its functions and globals by name.
     pub is_partial: bool,
 }
@@ -56,7 +59,29 @@ impl Usage {
                 finder.usage.globals.push(id);
             }
         }
+        finder.usage.pass_qualifiers(module);
         finder.usage
+    }
+
+    fn pass_qualifiers(&mut self, module: &Module) {
+        for &id in self.functions.iter().rev().filter(|_| self.functions.len() > 1) {
+            let caller = &module[id];
+            caller.walk(caller.body, &mut |call| {
+                let Op::Call(callee) = caller[call].op else { return };
+                for (&(mut image), &param) in caller[call].args.iter().zip(module[callee].params()) {
+                    let Type::Opaque(Opaque::Image(_)) = module.types.innermost(caller.ty(image)) else { continue };
+                    while let Some(&whole) = caller[image].args.first() {
+                        image = whole;
+                    }
+                    let passed = match caller[image].op {
+                        Op::Global(global) => module[global].qualifiers.clone(),
+                        _ => self.image_qualifiers.get(&(id, image)).cloned().unwrap_or_default(),
+                    };
+                    let memory = passed.iter().filter(|(word, _)| word.kind() == QualifierKind::Memory);
+                    self.image_qualifiers.entry((callee, param)).or_default().extend(memory);
+                }
+            });
+        }
     }
 }
 

@@ -67,6 +67,8 @@ pub mod limits {
     pub const COMPARED_COMPONENTS: u32 = 1 << 14;
     /// Scalars in all constant expressions together.
     pub const CONSTANT_COMPONENTS: usize = 1 << 24;
+    /// Functions with one name.
+    pub const OVERLOADS: usize = 1024;
     /// Operations in an array length that depends on specialisation constants.
     pub const FORMULA_OPERATIONS: u32 = 1024;
     /// Different array lengths that depend on specialisation constants.

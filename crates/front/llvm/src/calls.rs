@@ -1,7 +1,7 @@
 //! Calls to the file's own functions, and to the library of OpenCL C.
 
 use cruller_builtins as c;
-use cruller_ir::{Flags, Op, Scalar, Space, Type, Value, Values};
+use cruller_ir::{Flags, Op, Scalar, Type, Value, Values};
 
 use crate::Result;
 use crate::body::{Body, Operand};
@@ -92,14 +92,8 @@ impl<'a> Body<'_, 'a, '_> {
 
     fn builtin(&mut self, name: &str, args: &[Value], mut types: Vec<c::Type>, result: Type) -> Result<Value> {
         for (ty, &arg) in types.iter_mut().zip(args) {
-            if let c::Type::Pointer(space, _) = ty {
-                *space = match self.b.ty(arg) {
-                    Type::Ptr(Space::Private) => c::Space::Private,
-                    Type::Ptr(Space::Local) => c::Space::Local,
-                    Type::Ptr(Space::Global) => c::Space::Global,
-                    Type::Ptr(Space::Constant) => c::Space::Constant,
-                    _ => c::Space::Generic,
-                };
+            if let (c::Type::Pointer(space, _), Type::Ptr(given)) = (ty, self.b.ty(arg)) {
+                *space = given.into();
             }
         }
         let callee = (self.reader.library)(&mut self.reader.module, name, &types)?;

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use cruller_ir::{Exit, Flags, FlowBlock, Function, Label, Location, Region, Type, Values, structurize};
-use rustc_hash::{FxHashMap, FxHashSet};
+use cruller_ir::{Exit, Flags, FlowBlock, Function, JumpTable, Label, Location, Region, Type, Values, structurize};
+use rustc_hash::FxHashMap;
 
 use crate::Result;
 use crate::body::Body;
@@ -180,9 +180,8 @@ impl<'a> Body<'_, 'a, '_> {
                 let condition = self.operand(text)?.value;
                 self.check_types(&[condition], &[Type::BOOL])?;
                 let (then, otherwise) = (graph.target(text)?, graph.target(text)?);
-                let (then, otherwise) = (self.arm(graph, from, then)?, self.arm(graph, from, otherwise)?);
-                self.b.add_if(condition, then, otherwise, &[]);
-                Ok(Exit::unreachable())
+                let jumps = [self.jump(graph, from, then)?, self.jump(graph, from, otherwise)?];
+                Ok(self.b.branch(condition, jumps))
             }
             "switch" => self.switch(graph, from, text),
             "ret" => {
@@ -193,11 +192,7 @@ impl<'a> Body<'_, 'a, '_> {
                 }
                 Ok(Exit::returning(&leaves))
             }
-            // The IR's `unreachable` is a promise, which a file need not keep.
-            _ => {
-                let ty = self.b.result;
-                Ok(Exit::returning((ty != Type::Void).then(|| self.b.undef(ty)).as_slice()))
-            }
+            _ => Ok(self.b.return_anything()),
         }
     }
 
@@ -214,34 +209,17 @@ impl<'a> Body<'_, 'a, '_> {
         Ok(Exit::breaking(graph.reach(&mut self.b, to), &values))
     }
 
-    fn arm(&mut self, graph: &mut Graph<'a>, from: usize, to: usize) -> Result<Region> {
-        self.jump(graph, from, to).map(|exit| self.b.region(exit))
-    }
-
     fn switch(&mut self, graph: &mut Graph<'a>, from: usize, text: &mut Cursor<'a>) -> Result<Exit> {
         let (selector, default) = (self.operand(text)?, graph.target(text)?);
-        let (mut arms, mut cases) = (Vec::new(), Vec::new());
-        let (mut arm_of, mut seen) = (FxHashMap::default(), FxHashSet::default());
-        let mut table = text.group("[", "]")?;
-        while !table.is_empty() {
-            let (case, to) = (self.operand(&mut table)?.value, graph.target(&mut table)?);
+        let (mut text, mut rows) = (text.group("[", "]")?, Vec::new());
+        while !text.is_empty() {
+            let (case, to) = (self.operand(&mut text)?.value, graph.target(&mut text)?);
             self.check_types(&[case], &[selector.ty.ir()?])?;
-            let bits = self.b.as_constant(case).filter(|&bits| seen.insert(bits));
-            let bits = bits.ok_or("each case needs a constant of its own")?;
-            if to != default {
-                let arm = *arm_of.entry(to).or_insert(arms.len() as u32);
-                if arm as usize == arms.len() {
-                    arms.push(self.arm(graph, from, to)?);
-                }
-                cases.push((bits, arm));
-            }
+            rows.push((self.b.as_constant(case).ok_or("a case must be a constant")?, to));
         }
-        if arms.is_empty() {
-            return self.jump(graph, from, default);
-        }
-        arms.push(self.arm(graph, from, default)?);
+        let table = JumpTable::new(rows, default)?;
+        let jumps = table.targets.iter().map(|&to| self.jump(graph, from, to)).collect::<Result<_>>()?;
         let selector = self.widen(&selector.ty, selector.value, false);
-        self.b.add_switch(selector, cases, &arms, &[]);
-        Ok(Exit::unreachable())
+        Ok(self.b.dispatch(selector, table, jumps))
     }
 }

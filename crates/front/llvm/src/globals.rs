@@ -1,20 +1,12 @@
 //! A module's variables, and their first bytes.
 
-use cruller_ir::{Constant, Function, Global, GlobalId, Op, Relocation, Space, Type, Value};
+use cruller_ir::{Constant, Function, Global, GlobalId, InitialBytes, Op, Space, Type, Value};
 
-use crate::Result;
 use crate::body::{Body, constant_parts};
 use crate::reader::Reader;
 use crate::tokens::{Cursor, unescape};
 use crate::types::{Ty, address_space};
-
-/// The most bytes that initialisers may describe in all, since a few words can describe any number.
-const MAX_INITIAL_BYTES: u64 = 1 << 28;
-
-struct Contents {
-    data: Vec<u8>,
-    relocations: Vec<Relocation>,
-}
+use crate::{Error, Result};
 
 fn is_blank(text: Cursor) -> bool {
     matches!(text.peek().word(), "zeroinitializer" | "undef" | "poison")
@@ -55,14 +47,9 @@ impl<'a> Reader<'a, '_> {
     pub fn initialize_globals(&mut self) -> Result<()> {
         let mut total = 0;
         while let Some((id, ty, text)) = self.uninitialized.pop() {
-            total += ty.size();
-            if total > MAX_INITIAL_BYTES {
-                refuse!("the variables' first values take over {MAX_INITIAL_BYTES} bytes");
-            }
-            let mut contents = Contents { data: vec![0; ty.size() as usize], relocations: Vec::new() };
+            let mut contents = InitialBytes::new(ty.size(), &mut total).map_err(|cause| Error::from(cause).on(text))?;
             Body::new(self, Function::default()).spell(&mut contents, 0, &ty, text).map_err(|error| error.on(text))?;
-            self.module.globals[id].initializer =
-                Some(Constant::Bytes { data: contents.data.into(), relocations: contents.relocations });
+            self.module.globals[id].initializer = Some(contents.finish());
         }
         Ok(())
     }
@@ -86,7 +73,7 @@ impl<'a> Body<'_, 'a, '_> {
     }
 
     /// Writes the bytes of a constant.
-    fn spell(&mut self, contents: &mut Contents, offset: u64, ty: &Ty, mut text: Cursor<'a>) -> Result<()> {
+    fn spell(&mut self, contents: &mut InitialBytes, offset: u64, ty: &Ty, mut text: Cursor<'a>) -> Result<()> {
         let room = &mut contents.data[offset as usize..][..ty.size() as usize];
         if is_blank(text) {
             return Ok(());
@@ -104,30 +91,8 @@ impl<'a> Body<'_, 'a, '_> {
             }
         } else {
             let value = self.value(ty, &mut text)?;
-            let (target, lanes) = self.evaluate(value).ok_or("this constant expression is not supported")?;
-            let width = ty.ir()?.with_lanes(1).bytes() as usize;
-            for (room, lane) in room.chunks_exact_mut(width).zip(lanes) {
-                room.copy_from_slice(&lane.to_le_bytes()[..width]);
-            }
-            contents.relocations.extend(target.map(|target| Relocation { offset, target }));
+            contents.write(offset, &self.b, value)?;
         }
         Ok(())
-    }
-
-    /// The lanes of a constant. For an address, its variable and the offset from that.
-    fn evaluate(&self, value: Value) -> Option<(Option<GlobalId>, Vec<u64>)> {
-        let node = &self.b[value];
-        match node.op {
-            Op::Global(global) => Some((Some(global), vec![0])),
-            Op::SpaceCast | Op::PtrToInt | Op::IntToPtr => self.evaluate(node.args[0]),
-            Op::PtrAdd => {
-                let (target, base) = self.evaluate(node.args[0])?;
-                Some((target, vec![base[0].wrapping_add(self.b.as_constant(node.args[1])?)]))
-            }
-            _ => Some((
-                None,
-                (0..node.ty.lanes().into()).map(|at| self.b.constant_lane(value, at)).collect::<Option<_>>()?,
-            )),
-        }
     }
 }

@@ -30,11 +30,8 @@ mod types;
 
 use std::fmt;
 
-use cruller_ir::{FunctionId, Module};
-
-/// Adds to a module the builtin of OpenCL C that a call with this name and these types means.
-pub type FindBuiltin<'a> =
-    &'a mut dyn FnMut(&mut Module, &str, &[cruller_builtins::Type]) -> Result<FunctionId, String>;
+use cruller_builtins::FindBuiltin;
+use cruller_ir::Module;
 
 /// Reads the kernels of the file at `path`, and what they use.
 pub fn read_kernels(path: &str, bytes: &[u8], library: FindBuiltin) -> Result<Module> {
@@ -51,7 +48,7 @@ pub fn read_kernels(path: &str, bytes: &[u8], library: FindBuiltin) -> Result<Mo
         reader.kernel(name).map_err(|error| error.on(index.functions[name].header))?;
     }
     reader.initialize_globals()?;
-    cruller_ir::verify(&reader.module).map_err(|error| format!("the module is not valid: {error}"))?;
+    cruller_ir::verify(&reader.module).map_err(|error| format!("the module is not valid: {}", error.message))?;
     Ok(reader.module)
 }
 

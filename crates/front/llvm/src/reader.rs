@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
+use cruller_builtins::FindBuiltin;
 use cruller_ir::{Function, FunctionId, GlobalId, Module, Space, Type};
 use rustc_hash::FxHashMap;
 
+use crate::Result;
 use crate::body::Body;
 use crate::index::Index;
 use crate::target::Target;
 use crate::tokens::{Cursor, Kind};
 use crate::types::{Ty, skip_to_type};
-use crate::{FindBuiltin, Result};
 
 /// How deeply types, constants and calls may nest, taken together.
 pub const MAX_NESTING: u32 = 256;

@@ -105,6 +105,9 @@ impl<'r, 'a, 'f> Body<'r, 'a, 'f> {
     fn symbol(&mut self, id: Id, symbol: Symbol<'a>) -> Result<Item> {
         Ok(match symbol {
             Symbol::Constant(constant) => self.constant(&constant).map_err(|error| constant.blame(error))?,
+            Symbol::Variable(global) if self.reader.module[global].is_imported && !self.reader.is_linkable => {
+                refuse!("`{}` is used but never defined", self.reader.module[global].name)
+            }
             Symbol::Variable(global) => self.address(global).into(),
             Symbol::Specialization(global) => {
                 let address = self.address(global);
@@ -214,12 +217,8 @@ impl<'r, 'a, 'f> Body<'r, 'a, 'f> {
     }
 
     fn locate(&mut self, [file, line]: [u32; 2]) {
-        let (files, name) = (&mut self.reader.module.files, self.reader.index.strings.get(&file));
-        let Some(name) = name else { return };
-        let file = files.iter().position(|known| known == name).unwrap_or(files.len());
-        self.b.location = Location::new(file, line);
-        if file == files.len() && self.b.location != Location::NONE {
-            files.push(name.clone());
+        if let Some(name) = self.reader.index.strings.get(&file) {
+            self.b.location = self.reader.module.locate(name, line);
         }
     }
 

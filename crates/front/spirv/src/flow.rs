@@ -1,7 +1,9 @@
 //! Functions: their signatures, calls, and the graph of their blocks.
 
 use cruller_ir::shader::Intrinsic;
-use cruller_ir::{Exit, FlowBlock, Function, Inline, Label, Op, Region, Space, Type, Unroll, Values, structurize};
+use cruller_ir::{
+    Exit, FlowBlock, Function, Inline, JumpTable, Label, Op, Region, Space, Type, Unroll, Values, structurize,
+};
 use rustc_hash::FxHashMap;
 use spirv::{FunctionControl, LoopControl, Op as S};
 
@@ -178,11 +180,10 @@ impl<'a> Body<'_, 'a, '_> {
             S::BranchConditional => {
                 let [condition, if_true, if_false] = operands.first()?;
                 let condition = self.value(condition)?;
-                let (then, otherwise) = (self.arm(graph, from, if_true)?, self.arm(graph, from, if_false)?);
-                self.b.add_if(condition, then, otherwise, &[]);
-                return Ok(Some(Exit::unreachable()));
+                let jumps = [self.jump(graph, from, if_true)?, self.jump(graph, from, if_false)?];
+                return Ok(Some(self.b.branch(condition, jumps)));
             }
-            S::Switch => return self.switch(graph, from, operands).map(|()| Some(Exit::unreachable())),
+            S::Switch => return self.switch(graph, from, operands).map(Some),
             S::Return => return Ok(Some(Exit::returning(&[]))),
             S::ReturnValue if self.reader.declared(result)?.is_flattened() => {
                 let (out, item) = (self.b.params()[0], self.item(operands.at(0)?)?);
@@ -194,12 +195,7 @@ impl<'a> Body<'_, 'a, '_> {
                 self.b.emit(Op::Intrinsic(Intrinsic::Discard), Type::Void, &[]);
                 return Ok(Some(Exit::unreachable()));
             }
-            // The IR's `unreachable` is a promise, which a damaged module need not keep.
-            S::Unreachable => {
-                let ty = self.b.result;
-                let value = (ty != Type::Void).then(|| self.b.undef(ty));
-                return Ok(Some(Exit::returning(value.as_slice())));
-            }
+            S::Unreachable => return Ok(Some(self.b.return_anything())),
             _ => self.instruction(instruction)?,
         }
         Ok(None)
@@ -217,36 +213,16 @@ impl<'a> Body<'_, 'a, '_> {
         Ok(Exit::breaking(graph.reach(&mut self.b, to), &values))
     }
 
-    fn arm(&mut self, graph: &mut Graph<'a>, from: Id, to: Id) -> Result<Region> {
-        let exit = self.jump(graph, from, to)?;
-        Ok(self.b.region(exit))
-    }
-
-    fn switch(&mut self, graph: &mut Graph<'a>, from: Id, operands: Operands) -> Result<()> {
+    fn switch(&mut self, graph: &mut Graph<'a>, from: Id, operands: Operands) -> Result<Exit> {
         let ([selector, default], table) = operands.take()?;
         let selector = self.value(selector)?;
         let scalar = self.b.ty(selector).scalar().ok_or("the selector is not a number")?;
         let width = scalar.bits().div_ceil(32) as usize;
-        let (mut arms, mut cases) = (Vec::new(), Vec::new());
-        let mut arm_of: FxHashMap<Id, u32> = FxHashMap::default();
-        for case in table.0.chunks_exact(width + 1).filter(|case| case[width] != default) {
-            let arm = *arm_of.entry(case[width]).or_insert(arms.len() as u32);
-            if arm as usize == arms.len() {
-                arms.push(self.arm(graph, from, case[width])?);
-            }
-            cases.push((Operands(&case[..width]).number() & scalar.mask(), arm));
-        }
-        if cases.iter().map(|case| case.0).collect::<rustc_hash::FxHashSet<_>>().len() != cases.len() {
-            refuse!("two cases have the same value");
-        }
-        if arms.is_empty() {
-            let exit = self.jump(graph, from, default)?;
-            self.b.exit(exit);
-        } else {
-            arms.push(self.arm(graph, from, default)?);
-            self.b.add_switch(selector, cases, &arms, &[]);
-        }
-        Ok(())
+        let rows = table.0.chunks_exact(width + 1);
+        let table =
+            JumpTable::new(rows.map(|row| (Operands(&row[..width]).number() & scalar.mask(), row[width])), default)?;
+        let jumps = table.targets.iter().map(|&to| self.jump(graph, from, to)).collect::<Result<_>>()?;
+        Ok(self.b.dispatch(selector, table, jumps))
     }
 
     pub fn call(&mut self, it: Computation) -> Result<Item> {

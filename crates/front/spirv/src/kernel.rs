@@ -7,17 +7,14 @@ mod images;
 mod interface;
 mod memory;
 
-use cruller_ir::{FunctionId, Module};
+use cruller_builtins::FindBuiltin;
+use cruller_ir::Module;
 use spirv::{AddressingModel, Capability, Decoration, LinkageType, Op};
 
 use crate::Result;
 use crate::index::Index;
 use crate::reader::Reader;
 use crate::words::{self, Instruction};
-
-/// Adds to a module the builtin of OpenCL C that a call with this name and these types means.
-pub type FindBuiltin<'a> =
-    &'a mut dyn FnMut(&mut Module, &str, &[cruller_builtins::Type]) -> Result<FunctionId, String>;
 
 /// Whether these bytes start as a module of kernels does.
 pub fn holds_kernels(bytes: &[u8]) -> bool {
@@ -37,6 +34,7 @@ pub fn read_kernels(bytes: &[u8], linkable: bool, library: FindBuiltin) -> Resul
         refuse!("kernels must have 64-bit addresses; compile them for the target `spir64`");
     }
     let mut reader = Reader::new(&index, None, Some(library))?;
+    reader.is_linkable = linkable;
     reader.declare(|_| true)?;
     reader.initialize_globals()?;
     for entry in &index.entries {

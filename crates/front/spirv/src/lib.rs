@@ -26,7 +26,7 @@ mod words;
 
 use std::fmt;
 
-pub use kernel::{FindBuiltin, holds_kernels, read_kernels, specialize};
+pub use kernel::{holds_kernels, read_kernels, specialize};
 pub use shader::read_shader;
 
 /// Why a module was refused.

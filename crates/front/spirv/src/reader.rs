@@ -1,14 +1,14 @@
 //! What is known about a module while it is read, and the declarations that stand outside its functions.
 
+use cruller_builtins::FindBuiltin;
 use cruller_ir::shader::Shader;
-use cruller_ir::{EntitySet, FunctionId, GlobalId, Module, Op, verify};
+use cruller_ir::{FunctionId, GlobalId, Module, verify};
 use rustc_hash::FxHashMap;
 use spirv::Op as S;
 
 use crate::Result;
 use crate::body::Body;
 use crate::index::Index;
-use crate::kernel::FindBuiltin;
 use crate::types::Declared;
 use crate::words::{Id, Instruction};
 
@@ -33,6 +33,8 @@ pub struct Reader<'a, 'f> {
     pub symbols: FxHashMap<Id, (Symbol<'a>, Id)>,
     /// Only a reader of kernels has one.
     pub library: Option<FindBuiltin<'f>>,
+    /// Whether other modules may define what this one imports.
+    pub is_linkable: bool,
     /// The instructions of each function, and its place in the module once something has called it.
     functions: FxHashMap<Id, (&'a [Instruction<'a>], Option<FunctionId>)>,
     unread: Vec<(FunctionId, &'a [Instruction<'a>])>,
@@ -47,6 +49,7 @@ impl<'a, 'f> Reader<'a, 'f> {
             types: FxHashMap::default(),
             symbols: FxHashMap::default(),
             library,
+            is_linkable: false,
             functions: functions.collect::<Result<_>>()?,
             unread: Vec::new(),
         })
@@ -122,8 +125,8 @@ impl<'a, 'f> Reader<'a, 'f> {
             if body.iter().any(|it| it.op == S::Label) {
                 let declaration = self.module[id].declaration();
                 self.module[id] = Body::new(self, declaration).read(body).map_err(|error| body[0].blame(error))?;
-            } else if !self.is_kernel() {
-                return Err(body[0].blame("the function has no body".into()));
+            } else if !self.is_linkable {
+                return Err(body[0].blame(format!("`{}` is used but never defined", self.module[id].name).into()));
             }
         }
         Ok(())
@@ -131,7 +134,9 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     pub fn finish(self) -> Result<Module> {
         verify(&self.module).map_err(|error| format!("the module is not valid: {}", error.message))?;
-        check_no_recursion(&self.module)?;
+        if let Some((id, _)) = self.module.find_recursion() {
+            refuse!("the function `{}` is recursive", self.module[id].name);
+        }
         Ok(self.module)
     }
 }
@@ -144,22 +149,4 @@ pub fn scalar_bits(constant: &Instruction) -> Option<u64> {
         S::Constant | S::SpecConstant => Some(constant.operands.take::<2>().ok()?.1.number()),
         _ => None,
     }
-}
-
-fn check_no_recursion(module: &Module) -> Result<()> {
-    let (mut entered, mut left) = (EntitySet::new(), EntitySet::new());
-    let mut pending: Vec<(FunctionId, bool)> = module.functions.keys().map(|id| (id, false)).collect();
-    while let Some((id, is_leaving)) = pending.pop() {
-        if is_leaving {
-            left.insert(id);
-        } else if entered.insert(id) {
-            pending.push((id, true));
-            let callee =
-                |node: &cruller_ir::Node| if let Op::Call(callee) = node.op { Some((callee, false)) } else { None };
-            pending.extend(module[id].nodes.values().filter_map(callee));
-        } else if !left.contains(id) {
-            refuse!("the function `{}` is recursive", module[id].name);
-        }
-    }
-    Ok(())
 }

@@ -81,10 +81,6 @@ impl Diagnostics {
         self.errors > 0
     }
 
-    pub fn error_count(&self) -> usize {
-        self.errors
-    }
-
     /// Whether further errors would be dropped, so that a parser may as well stop.
     pub fn is_full(&self) -> bool {
         self.errors >= limits::DIAGNOSTICS

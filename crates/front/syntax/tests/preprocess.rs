@@ -114,6 +114,7 @@ fn printed_text_means_the_same() {
 #[test]
 fn mistakes_name_their_place() {
     refuses("\nint @;", "main.c:2:5");
+    refuses("#define H #\nH include <a.h>", "stray `#`");
     refuses("#if 1\n", "lacks its `#endif`");
     refuses("#define f(a, b)\nf(1)", "takes 2 argument(s) but is given 1");
     refuses("#define f(a)\nf(1", "lacks its `)`");
@@ -126,6 +127,11 @@ fn mistakes_name_their_place() {
 fn limits_hold() {
     let doubling: String = (0..40).map(|i| format!("#define M{} (M{i} + M{i})\n", i + 1)).collect();
     refuses(&(doubling + "M40"), "expands to more than");
+    let quoting = format!("#define s(x) #x\n#define t(x) s(x)\n{}{}", "t(".repeat(60), ")".repeat(60));
+    refuses(&quoting, "expands to more than");
+    let long = format!("#define twice(x) x x\n{}{}{}", "twice(".repeat(20), "n".repeat(60_000), ")".repeat(20));
+    refuses(&long, "expands to more than");
+    refuses(&format!("#line 1 \"{}\"", "n".repeat(5000)), "limit of 4096 bytes");
     refuses("#include \"loop.h\"", "nested more than");
     refuses(&format!("#if {}1\n#endif", "(".repeat(10_000)), "nested more than");
     refuses(&format!("#define f(x) x\n{}{}", "f(".repeat(1000), ")".repeat(1000)), "nested more than");

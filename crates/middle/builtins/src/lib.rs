@@ -13,35 +13,20 @@
 //! assert!(matches!(clamp.body(), Body::Text(_)));
 //! ```
 //!
-//! This crate knows neither the IR nor the front end.
+//! This crate does not know the front end. Of the IR it knows only the types.
 
 #![forbid(unsafe_code)]
 
+mod from_ir;
 mod index;
 mod overload;
 mod template;
 mod types;
 
+use cruller_ir::{FunctionId, Module};
 pub use index::{Body, Instance, exists, instances};
 pub use overload::{Mismatch, Options, resolve};
 pub use types::{Access, ImageKind, Pointee, Scalar, Space, Type};
 
-impl From<cruller_ir::Scalar> for Scalar {
-    /// The IR's `I` types count as signed.
-    fn from(scalar: cruller_ir::Scalar) -> Self {
-        match scalar {
-            cruller_ir::Scalar::Bool => Self::Bool,
-            cruller_ir::Scalar::I8 => Self::Char,
-            cruller_ir::Scalar::U8 => Self::Uchar,
-            cruller_ir::Scalar::I16 => Self::Short,
-            cruller_ir::Scalar::U16 => Self::Ushort,
-            cruller_ir::Scalar::I32 => Self::Int,
-            cruller_ir::Scalar::U32 => Self::Uint,
-            cruller_ir::Scalar::I64 => Self::Long,
-            cruller_ir::Scalar::U64 => Self::Ulong,
-            cruller_ir::Scalar::F16 => Self::Half,
-            cruller_ir::Scalar::F32 => Self::Float,
-            cruller_ir::Scalar::F64 => Self::Double,
-        }
-    }
-}
+/// Adds to a module the builtin that a call with this name and these types means, or says why there is none.
+pub type FindBuiltin<'a> = &'a mut dyn FnMut(&mut Module, &str, &[Type]) -> Result<FunctionId, String>;

@@ -27,6 +27,8 @@
 
 mod absorb;
 mod builder;
+mod calls;
+mod data;
 pub mod fold;
 mod function;
 pub mod kernel;
@@ -44,7 +46,9 @@ mod verify;
 
 pub use absorb::absorb_breaks;
 pub use builder::{Builder, Case};
+pub use calls::callees_first;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+pub use data::InitialBytes;
 pub use function::{
     Control, Exit, Flags, Function, Inline, Label, List, Location, Node, Region, RegionData, Target, Unroll, Value,
     Values,
@@ -53,6 +57,6 @@ pub use module::{Constant, FunctionId, Global, GlobalId, Module, Name, Names, Re
 pub use op::{Atomic, Class, Op, Properties, Scope, Signature, Yields};
 pub use replace::Replacements;
 pub use stack::{on_large_stack, try_on_large_stack};
-pub use structurize::{FlowBlock, TooDeep, structurize};
+pub use structurize::{FlowBlock, JumpTable, TooDeep, structurize};
 pub use types::{ArrayId, ArrayType, Member, RefId, RefType, Scalar, Space, StructId, StructType, Type, Types};
 pub use verify::{VerifyError, verify, verify_function};

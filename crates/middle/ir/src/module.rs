@@ -57,6 +57,16 @@ impl Module {
         functions.flat_map(|function| function.nodes.values().map(move |node| (function, node)))
     }
 
+    /// The location of a line, whose file is added to the module's if it is new.
+    pub fn locate(&mut self, file: &str, line: u32) -> Location {
+        let index = self.files.iter().rposition(|known| known == file).unwrap_or(self.files.len());
+        let location = Location::new(index, line);
+        if index == self.files.len() && location != Location::NONE {
+            self.files.push(file.into());
+        }
+        location
+    }
+
     /// A place as `file:line`.
     pub fn describe(&self, location: Location) -> Option<String> {
         let file = self.files.get(location.file()).filter(|_| location != Location::NONE)?;

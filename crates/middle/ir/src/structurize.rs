@@ -21,12 +21,14 @@ mod escape;
 mod graph;
 mod nest;
 mod place;
+mod terminators;
 mod tidy;
 
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+pub use self::terminators::JumpTable;
 use crate::{Builder, Exit, Function, Label, Op, Properties, Region, Target, Unroll, Value};
 
 /// A graph whose constructs would nest deeper than this is refused. Sequences, `else if` chains and the cases of a

@@ -3,8 +3,12 @@
 //! Nearly all are, since that lets private objects be promoted and constants flow. A real call stays for a function
 //! that asks for it, and for a large one with many callers, so that the code grows linearly with the source.
 
-use cruller_ir::{Function, FunctionId, Inline, Module, Op, Properties, SecondaryMap, Space, Type, Types, Value};
+mod forced;
 
+use cruller_ir::{Function, FunctionId, Inline, Module, Op, SecondaryMap, Space, Type, Types, Value};
+
+use self::forced::{Body, MOST_COPIED, MOST_DEPTH, Survey, needs_kernel};
+pub use self::forced::{TooMuchInlining, check_inlining};
 use crate::TargetDescription;
 use crate::rebuild::Rewriter;
 
@@ -15,11 +19,12 @@ const PRIVATE_GLOBAL_BONUS: u64 = 32;
 
 #[derive(Clone, Copy, Default)]
 struct Summary {
-    is_reached: bool,
     calls: u64,
+    /// How many calls there will be once forced inlining has copied them.
+    copies: u64,
     /// With the callees that it takes in.
     size: u64,
-    /// It has a convergent op, which targets take only in a kernel, or an image, whose format is known only there.
+    depth: u32,
     needs_kernel: bool,
     /// It, or something that it calls, uses a private global.
     has_private_global: bool,
@@ -28,6 +33,7 @@ struct Summary {
 
 pub(crate) struct Inliner {
     summaries: SecondaryMap<FunctionId, Summary>,
+    bodies: SecondaryMap<FunctionId, Body>,
     /// The functions with a body that the roots reach, callees first.
     pub order: Vec<FunctionId>,
 }
@@ -43,24 +49,16 @@ pub(crate) fn weight(function: &Function, node: &cruller_ir::Node) -> u64 {
 
 impl Inliner {
     pub fn new(module: &Module, roots: &[FunctionId]) -> Self {
-        let mut inliner = Self { summaries: SecondaryMap::new(), order: Vec::new() };
-        // The search keeps its own stack, since call chains have no limit.
-        let mut stack: Vec<_> = roots.iter().map(|&root| (root, false)).collect();
-        while let Some((id, callees_are_done)) = stack.pop() {
-            let function = &module[id];
-            if callees_are_done {
-                inliner.order.push(id);
-            } else if function.is_defined && !std::mem::replace(&mut inliner.summaries[id].is_reached, true) {
-                stack.push((id, true));
-                function.walk(function.body, &mut |value| {
-                    if let Op::Call(callee) = function[value].op {
-                        inliner.summaries[callee].calls += 1;
-                        stack.push((callee, false));
-                    }
-                });
+        let Survey { order, bodies } = Survey::new(module, roots.iter().copied());
+        let mut summaries = SecondaryMap::<FunctionId, Summary>::new();
+        for &id in order.iter().rev() {
+            let copies = if bodies[id].is_forced { summaries[id].copies.max(1) } else { 1 };
+            for site in &bodies[id].sites {
+                let callee = &mut summaries[site.callee];
+                (callee.calls, callee.copies) = (callee.calls + 1, callee.copies.saturating_add(copies));
             }
         }
-        inliner
+        Self { summaries, bodies, order }
     }
 
     pub fn calls(&self, id: FunctionId) -> u64 {
@@ -77,8 +75,7 @@ impl Inliner {
                     (self.summaries[callee].size, self.summaries[callee].needs_kernel)
                 }
                 Op::Call(_) => (node.args.len() as u64 + 1, false),
-                Op::Image(_) => (1, true),
-                op => (weight(function, node), op.is(Properties::CONVERGENT)),
+                op => (weight(function, node), needs_kernel(op)),
             };
             summary.size = summary.size.saturating_add(size);
             summary.needs_kernel |= needs_kernel;
@@ -95,13 +92,18 @@ impl Inliner {
             false => 1,
         };
         let growth = summary.size.saturating_mul(summary.calls.saturating_sub(1));
+        let is_affordable = summary.size.saturating_mul(summary.copies.saturating_sub(1)) <= MOST_COPIED / 16;
+        let body = &self.bodies[id];
+        let inlined = body.sites.iter().filter(|site| self.inlines(site.callee));
+        summary.depth =
+            inlined.map(|site| site.depth + 1 + self.summaries[site.callee].depth).fold(body.depth, u32::max);
         summary.is_inlined = summary.needs_kernel
             || match function.inline {
                 Inline::Always => true,
                 Inline::Never => false,
-                Inline::Auto => {
-                    summary.size <= target.inline_size.into() || growth <= u64::from(target.inline_growth) * bonus
-                }
+                Inline::Auto if summary.depth > MOST_DEPTH => false,
+                Inline::Auto if summary.size <= target.inline_size.into() => true,
+                Inline::Auto => is_affordable && growth <= u64::from(target.inline_growth) * bonus,
             };
         self.summaries[id] = summary;
     }

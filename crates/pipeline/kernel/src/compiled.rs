@@ -54,6 +54,7 @@ impl Compiled {
             let mut options = Options::parse(&unit.options)?;
             // A warning that a later release adds must not turn into an error.
             options.flags |= Flags::IGNORE_WARNINGS;
+            options.preprocessor.ignores_disk = true;
             Self::translate(Source { language: unit.language, ..Source::opencl_c(&unit.bytes) }, &options, form)
         };
         let load = || match &units[..] {
@@ -73,7 +74,14 @@ impl Compiled {
     fn translate(source: Source, options: &Options, form: Form) -> Result<Self> {
         let Translation { module, unit, needs_uniform_groups, log, files_read } =
             source.translate(options, form != Form::Executable)?;
-        Ok(Self { form, module: Arc::new(module), units: vec![unit], needs_uniform_groups, log, files_read })
+        Ok(Self {
+            form,
+            module: within_limits(module, form)?,
+            units: vec![unit],
+            needs_uniform_groups,
+            log,
+            files_read,
+        })
     }
 
     fn join(parts: &[&Self], form: Form) -> Result<Self> {
@@ -81,7 +89,7 @@ impl Compiled {
         let mut with_kernels = parts.iter().filter(|part| part.module.kernels().next().is_some());
         Ok(Self {
             form,
-            module: Arc::new(link::link(&modules, form == Form::Executable)?),
+            module: within_limits(link::link(&modules, form == Form::Executable)?, form)?,
             units: parts.iter().flat_map(|part| part.units.iter().cloned()).collect(),
             needs_uniform_groups: with_kernels.any(|part| part.needs_uniform_groups),
             log: String::new(),
@@ -118,4 +126,12 @@ impl Compiled {
     pub fn files_read(&self) -> &[PathBuf] {
         &self.files_read
     }
+}
+
+/// Inlining waits for the first launch, but only a build has a log in which to refuse it.
+fn within_limits(module: Module, form: Form) -> Result<Arc<Module>> {
+    if form == Form::Executable {
+        cruller_opt::check_inlining(&module).map_err(|error| Error::Program(format!("error: {error}\n")))?;
+    }
+    Ok(Arc::new(module))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use cruller_ir::{Constant, EntityRef, Function, FunctionId, Global, Location, Module, Op, PrimaryMap, SecondaryMap};
+use cruller_ir::{Constant, EntityRef, Function, Global, Location, Module, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::{Error, Result};
@@ -124,19 +124,6 @@ fn check_whole(module: &Module) -> Result<()> {
         return Err(error(name, "is used but never defined"));
     }
 
-    // Peels off functions that nothing calls. What is left is on a cycle, or called from one.
-    let callees = |id: FunctionId| {
-        module[id].nodes.values().filter_map(|node| if let Op::Call(callee) = node.op { Some(callee) } else { None })
-    };
-    let mut callers = SecondaryMap::<FunctionId, usize>::new();
-    module.functions.keys().flat_map(callees).for_each(|callee| callers[callee] += 1);
-    let mut uncalled = Vec::from_iter(module.functions.keys().filter(|&id| callers[id] == 0));
-    while let Some(id) = uncalled.pop() {
-        for callee in callees(id) {
-            callers[callee] -= 1;
-            uncalled.extend((callers[callee] == 0).then_some(callee));
-        }
-    }
-    let left = module.functions.keys().find(|&id| callers[id] > 0);
-    left.map_or(Ok(()), |id| Err(error(&module[id].name, "is reached by recursion, which OpenCL does not allow")))
+    let recursive = module.find_recursion().map(|(id, _)| &module[id].name);
+    recursive.map_or(Ok(()), |name| Err(error(name, "is reached by recursion, which OpenCL does not allow")))
 }

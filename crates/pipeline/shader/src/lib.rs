@@ -134,7 +134,7 @@ pub fn compile(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Optio
     guarded(name, || {
         let (mut module, mut output) = read::read(name, source, options, read::Purpose::Compile)?;
         let before = options.stats.then(|| Counts::of(&module));
-        optimize(&mut module, options);
+        optimize(&mut module, options).map_err(|cause| Error::about(name, cause))?;
         output.stats = before.map(|before| Stats { before, after: Counts::of(&module) });
         output.code = write(&mut module, options).map_err(|cause| Error::about(name, cause))?;
         output.reflection = options.reflect.then(|| reflect::reflect(&module));
@@ -148,8 +148,9 @@ fn guarded(name: &Path, work: impl FnOnce() -> Result<Output, Error> + UnwindSaf
     outcome.unwrap_or_else(|_| Err(Error::about(name, "internal error in the compiler")))
 }
 
-fn optimize(module: &mut Module, options: &Options) {
+fn optimize(module: &mut Module, options: &Options) -> Result<(), cruller_opt::TooMuchInlining> {
     if !options.unoptimized {
+        cruller_opt::check_inlining(module)?;
         cruller_opt::optimize_shader(module);
     } else if options.target == Target::Glsl {
         // The writer finds expressions and `for` loops in values, not in memory.
@@ -160,6 +161,7 @@ fn optimize(module: &mut Module, options: &Options) {
             module[id] = function;
         }
     }
+    Ok(())
 }
 
 fn write(module: &mut Module, options: &Options) -> Result<Vec<u8>, Box<dyn std::error::Error>> {

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use cruller_ir::shader::{Opaque, QualifierKind, Qualifiers, SubroutineType};
+use cruller_ir::shader::SubroutineType;
 use cruller_ir::{Flags, Function, FunctionId, Module, Op, SecondaryMap, Target, Type, Value};
 
 use super::Writer;
@@ -71,9 +71,8 @@ impl<'a> Body<'_, 'a> {
         for (index, &param) in function.params().iter().enumerate() {
             self.separate(index);
             self.direction(function.ty(param), function[param].flags);
-            if let Type::Opaque(Opaque::Image(_)) = self.module.types.innermost(function.ty(param)) {
-                let qualifiers = self.image_qualifiers(usage, id, index);
-                self.qualifiers(&qualifiers);
+            if let Some(qualifiers) = usage.image_qualifiers.get(&(id, param)) {
+                self.qualifiers(qualifiers);
             }
             self.declare(param);
         }
@@ -183,29 +182,6 @@ impl Writer<'_> {
             self.direction(ty, model.map_or(Flags::empty(), |model| model[model.params()[index]].flags));
             self.ty(module.types.pointee(ty).unwrap_or(ty));
         }
-    }
-
-    /// An image parameter must have the memory qualifiers of every image that is passed to it.
-    fn image_qualifiers(&self, usage: &Usage, callee: FunctionId, index: usize) -> Qualifiers {
-        let mut qualifiers = Qualifiers::default();
-        for (id, caller) in usage.functions.iter().map(|&id| (id, &self.module[id])) {
-            caller.walk(caller.body, &mut |call| {
-                if caller[call].op != Op::Call(callee) {
-                    return;
-                }
-                let mut image = caller[call].args[index];
-                while let Some(&whole) = caller[image].args.first() {
-                    image = whole;
-                }
-                let passed = match (caller[image].op, caller.params().iter().position(|&param| param == image)) {
-                    (Op::Global(global), _) => self.module[global].qualifiers.clone(),
-                    (_, Some(index)) => self.image_qualifiers(usage, id, index),
-                    _ => return,
-                };
-                qualifiers.extend(passed.iter().filter(|(word, _)| word.kind() == QualifierKind::Memory));
-            });
-        }
-        qualifiers
     }
 }
 

@@ -1,7 +1,7 @@
 //! Declarations of functions and subroutines (GLSL 4.60, section 6.1).
 
 use cruller_ir::shader::{Opaque, Qualifier, QualifierKind, Qualifiers, Subroutine, SubroutineType};
-use cruller_ir::{SecondaryMap, Space, Type};
+use cruller_ir::{Space, Type, callees_first};
 use cruller_syntax::{Diagnostic, Name, NameMap, Span};
 
 use super::qualifier::{Role, Site};
@@ -11,6 +11,7 @@ use crate::builtin::{self, Overloads};
 use crate::language::NEVER;
 use crate::language::feature::{GLSL_120, since};
 use crate::language::keyword::Storage;
+use crate::limits::OVERLOADS;
 use crate::tree::{Block, Direction, Function, FunctionId, Parameter, Signature};
 use crate::types::Holds;
 
@@ -146,6 +147,8 @@ impl Checker<'_> {
         let is_same =
             |&id: &FunctionId| parameter_types(&self.program.functions[id].signature).eq(parameter_types(&signature));
         let Some(id) = self.overloads_named(name).find(is_same) else {
+            let has_room = self.overloads_named(name).count() < OVERLOADS;
+            ensure!(self, has_room, span, "`{}` has more overloads than the limit of {OVERLOADS}", self.text(name));
             let id = self.program.functions.push(Function::new(signature, self.functions.latest.get(name)));
             self.functions.latest.set(name, Some(id));
             return Ok(id);
@@ -286,34 +289,10 @@ impl Checker<'_> {
         }
     }
 
-    /// Searches the calls depth first, without recursing itself.
     pub(super) fn refuse_recursion(&mut self) -> Checked<()> {
-        #[derive(Clone, Copy, Default, PartialEq)]
-        enum Visit {
-            #[default]
-            NotYet,
-            Open,
-            Done,
-        }
-        let mut visits = SecondaryMap::<FunctionId, Visit>::new();
-        let mut stack = Vec::new();
-        for root in self.program.functions.keys() {
-            stack.extend((visits[root] == Visit::NotYet).then_some((root, 0)));
-            while let Some((caller, next)) = stack.pop() {
-                let call = self.program.functions[caller].calls.get(next).copied();
-                visits[caller] = if call.is_some() { Visit::Open } else { Visit::Done };
-                let Some((callee, span)) = call else { continue };
-                let name = self.program.functions[callee].signature.name;
-                ensure!(
-                    self,
-                    visits[callee] != Visit::Open,
-                    span,
-                    "`{}` is recursive, which GLSL forbids",
-                    self.text(name)
-                );
-                stack.push((caller, next + 1));
-                stack.extend((visits[callee] == Visit::NotYet).then_some((callee, 0)));
-            }
+        let functions = &self.program.functions;
+        if let Err((callee, span)) = callees_first(functions.keys(), |id| functions[id].calls.iter().copied()) {
+            bail!(self, span, "`{}` is recursive, which GLSL forbids", self.text(functions[callee].signature.name));
         }
         Ok(())
     }

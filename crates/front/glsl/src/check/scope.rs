@@ -2,7 +2,7 @@
 
 use cruller_ir::Type;
 use cruller_ir::shader::{Qualifier, is_built_in};
-use cruller_syntax::{Diagnostic, Name, NameMap, Span};
+use cruller_syntax::{Diagnostic, Name, Namespace, Span};
 
 use super::{Checked, Checker};
 use crate::tree::VariableId;
@@ -19,58 +19,42 @@ pub enum Symbol {
     Excused,
 }
 
-struct Binding {
-    name: Name,
-    symbol: Symbol,
-    span: Span,
-    hides: Option<u32>,
-}
-
 #[derive(Default)]
 pub struct Scopes {
-    bindings: Vec<Binding>,
-    /// Indices into `bindings`.
-    innermost: NameMap<Option<u32>>,
+    /// Each with the place of its declaration.
+    symbols: Namespace<Option<(Symbol, Span)>>,
     /// At most one entry for each type in each scope.
     precisions: Vec<(Type, Qualifier)>,
-    /// How many bindings and precisions there were when each open scope began.
-    marks: Vec<(usize, usize)>,
+    /// How many precisions there were when each open scope began.
+    marks: Vec<usize>,
 }
 
 impl Scopes {
     pub fn enter(&mut self) {
-        self.marks.push((self.bindings.len(), self.precisions.len()));
+        self.symbols.enter();
+        self.marks.push(self.precisions.len());
     }
 
     pub fn leave(&mut self) {
-        let (bindings, precisions) = self.marks.pop().unwrap_or_default();
-        for binding in self.bindings.drain(bindings..).rev() {
-            self.innermost.set(binding.name, binding.hides);
-        }
-        self.precisions.truncate(precisions);
+        self.symbols.leave();
+        self.precisions.truncate(self.marks.pop().unwrap_or_default());
     }
 
     pub fn is_global(&self) -> bool {
-        self.marks.is_empty()
-    }
-
-    fn mark(&self) -> (usize, usize) {
-        self.marks.last().copied().unwrap_or_default()
+        self.symbols.is_global()
     }
 
     pub fn get(&self, name: Name) -> Option<Symbol> {
-        self.innermost.get(name).map(|index| self.bindings[index as usize].symbol)
+        self.symbols.get(name).map(|(symbol, _)| symbol)
     }
 
     /// What the innermost scope itself has declared by this name, and where.
     pub fn declared_here(&self, name: Name) -> Option<(Symbol, Span)> {
-        let index = self.innermost.get(name).filter(|&index| index as usize >= self.mark().0)?;
-        Some((self.bindings[index as usize].symbol, self.bindings[index as usize].span))
+        self.symbols.get_here(name)?
     }
 
     fn bind(&mut self, name: Name, symbol: Symbol, span: Span) {
-        let hides = self.innermost.set(name, Some(self.bindings.len() as u32));
-        self.bindings.push(Binding { name, symbol, span, hides });
+        self.symbols.declare(name, Some((symbol, span)));
     }
 
     pub fn precision(&self, ty: Type) -> Option<Qualifier> {
@@ -78,7 +62,7 @@ impl Scopes {
     }
 
     pub fn set_precision(&mut self, ty: Type, precision: Qualifier) {
-        let first = self.mark().1;
+        let first = self.marks.last().copied().unwrap_or_default();
         match self.precisions[first..].iter_mut().find(|entry| entry.0 == ty) {
             Some(entry) => entry.1 = precision,
             None => self.precisions.push((ty, precision)),

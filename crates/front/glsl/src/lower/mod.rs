@@ -11,9 +11,7 @@ mod statement;
 
 use cranelift_entity::packed_option::PackedOption;
 use cruller_ir::shader::{Qualifier, is_built_in};
-use cruller_ir::{
-    self as ir, Builder, EntitySet, Exit, Flags, Label, Location, Module, SecondaryMap, Space, Type, Value,
-};
+use cruller_ir::{self as ir, Builder, EntitySet, Exit, Flags, Label, Module, SecondaryMap, Space, Type, Value};
 use cruller_syntax::{Context, Span};
 
 use crate::tree::{Block, Direction, ExprId, FunctionId, Precision, Program, Variable, VariableId};
@@ -140,11 +138,6 @@ impl Lowering<'_> {
     /// Gives the line of `span` to the nodes that follow.
     fn locate(&mut self, span: Span) {
         let place = self.context.sources.locate(span.start);
-        let files = &mut self.module.files;
-        let file = files.iter().rposition(|file| file == place.file).unwrap_or(files.len());
-        self.builder.location = Location::new(file, place.line);
-        if file == files.len() && self.builder.location != Location::NONE {
-            files.push(place.file.into());
-        }
+        self.builder.location = self.module.locate(place.file, place.line);
     }
 }

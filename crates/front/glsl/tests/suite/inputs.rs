@@ -58,6 +58,13 @@ fn constants_that_double_at_each_step_are_refused() {
 }
 
 #[test]
+fn overloads_have_a_limit() {
+    let overloads = |count| (0..count).map(|n| format!("void f(int a[{}]);\n", n + 1)).collect::<String>();
+    assert_eq!(log(&overloads(limits::OVERLOADS), ""), "");
+    assert!(log(&overloads(limits::OVERLOADS + 1), "").contains("more overloads than the limit"));
+}
+
+#[test]
 fn a_long_else_if_chain_does_not_nest() {
     let arms: Vec<String> = (0..5000).map(|n| format!("if (x == {n}) x = {};", n * 3)).collect();
     assert_eq!(log("", &arms.join(" else ")), "");

@@ -2,7 +2,6 @@
 
 mod files;
 mod inputs;
-mod mutations;
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! The state of lowering one function, and its entry and exit.
 
-use cruller_ir::{self as ir, Builder, EntitySet, Exit, Flags, Label, Location, Module, Value};
+use cruller_ir::{self as ir, Builder, EntitySet, Exit, Flags, Label, Module, Value};
 use cruller_syntax::{Context, Span};
 use rustc_hash::FxHashMap;
 
@@ -106,13 +106,7 @@ impl Body<'_> {
         if self.is_builtin {
             return;
         }
-        let (location, files) = (self.context.sources.locate(span.start), &mut self.module.files);
-        if files.get(self.lowering.last_file).is_none_or(|file| file != location.file) {
-            self.lowering.last_file = files.iter().position(|file| file == location.file).unwrap_or_else(|| {
-                files.push(location.file.into());
-                files.len() - 1
-            });
-        }
-        self.b.location = Location::new(self.lowering.last_file, location.line);
+        let place = self.context.sources.locate(span.start);
+        self.b.location = self.module.locate(place.file, place.line);
     }
 }

@@ -36,8 +36,6 @@ pub struct Lowering {
     unfilled: Vec<VariableId>,
     /// The user's calls, by caller.
     calls: FxHashMap<FunctionId, Vec<(FunctionId, Span)>>,
-    /// The index in [`Module::files`] of the last location, which is nearly always that of the next.
-    last_file: usize,
 }
 
 impl Lowering {
@@ -59,7 +57,8 @@ impl Lowering {
             }
         }
         self.finish(parser, module);
-        if let Some((function, span)) = self.find_recursion(&roots) {
+        let calls = |function| self.calls.get(&function).into_iter().flatten().copied();
+        if let Err((function, span)) = ir::callees_first(roots, calls) {
             let name = &parser.context.names[parser.program.functions[function].name];
             let message = format!("this call makes `{name}` recursive, which OpenCL C does not allow");
             parser.context.diagnostics.error(span, message);
@@ -135,32 +134,6 @@ impl Lowering {
         let relocate =
             |&(offset, variable)| Relocation { offset, target: self.global(program, context, module, variable) };
         Constant::Bytes { data: data.bytes[..].into(), relocations: data.addresses.iter().map(relocate).collect() }
-    }
-
-    /// A call that closes a cycle, and its callee. The search keeps its own stack, since call chains have no limit.
-    fn find_recursion(&self, roots: &[FunctionId]) -> Option<(FunctionId, Span)> {
-        let calls = |function| self.calls.get(&function).into_iter().flatten();
-        let mut is_open = FxHashMap::default();
-        for &root in roots {
-            let mut stack = vec![(root, calls(root))];
-            is_open.insert(root, true);
-            while let Some((caller, remaining)) = stack.last_mut() {
-                let Some(&(callee, span)) = remaining.next() else {
-                    is_open.insert(*caller, false);
-                    stack.pop();
-                    continue;
-                };
-                match is_open.get(&callee) {
-                    Some(true) => return Some((callee, span)),
-                    Some(false) => {}
-                    None => {
-                        is_open.insert(callee, true);
-                        stack.push((callee, calls(callee)));
-                    }
-                }
-            }
-        }
-        None
     }
 }
 

@@ -15,9 +15,9 @@ pub mod scope;
 mod specifiers;
 mod statements;
 
-use cruller_syntax::{Context, Diagnostic, Directive, Kind, Span, Token};
+use cruller_syntax::{Context, Diagnostic, Directive, Kind, Namespace, Span, Token};
 
-use self::scope::{Binding, Keyword, Namespace, Tag};
+use self::scope::{Binding, Keyword, Tag};
 use crate::check::Builtins;
 use crate::tree::Program;
 use crate::types::{Layout, Qualified, Type};

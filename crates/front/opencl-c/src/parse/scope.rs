@@ -1,7 +1,5 @@
 //! What each name means at the point being parsed: keywords, predeclared types, and the program's declarations.
 
-use cruller_syntax::{Name, NameMap};
-
 use crate::tree::{FunctionId, VariableId};
 use crate::types::{Access, ImageKind, Modifiers, Qualified, RecordId, Scalar, Space, Type};
 
@@ -86,54 +84,6 @@ pub enum Storage {
     Static,
     /// `auto` and `register`.
     Automatic,
-}
-
-/// Bindings, with a log of what each declaration hid so that leaving a scope is a matter of undoing it.
-#[derive(Default)]
-pub struct Namespace<T> {
-    /// Each with the depth of the scope that declared it: 0 if predeclared, 1 at file scope.
-    bindings: NameMap<(T, u32)>,
-    hidden: Vec<(Name, (T, u32))>,
-    /// The length of `hidden` as each open block scope began.
-    marks: Vec<usize>,
-}
-
-impl<T: Copy + Default> Namespace<T> {
-    #[inline]
-    pub fn get(&self, name: Name) -> T {
-        self.bindings.get(name).0
-    }
-
-    /// What the innermost scope itself declares `name` to be.
-    pub fn get_here(&self, name: Name) -> Option<T> {
-        let (binding, depth) = self.bindings.get(name);
-        (depth == self.depth()).then_some(binding)
-    }
-
-    pub fn predeclare(&mut self, name: Name, binding: T) {
-        self.bindings.set(name, (binding, 0));
-    }
-
-    pub fn declare(&mut self, name: Name, binding: T) {
-        let old = self.bindings.set(name, (binding, self.depth()));
-        if !self.marks.is_empty() {
-            self.hidden.push((name, old));
-        }
-    }
-
-    pub fn enter(&mut self) {
-        self.marks.push(self.hidden.len());
-    }
-
-    pub fn leave(&mut self) {
-        for (name, old) in self.hidden.drain(self.marks.pop().unwrap_or(0)..).rev() {
-            self.bindings.set(name, old);
-        }
-    }
-
-    fn depth(&self) -> u32 {
-        self.marks.len() as u32 + 1
-    }
 }
 
 /// What a name means before the program declares anything.

@@ -2,7 +2,6 @@
 
 mod diagnostics;
 mod files;
-mod fuzz;
 mod interface;
 mod library;
 mod programs;

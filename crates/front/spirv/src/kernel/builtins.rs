@@ -1,7 +1,7 @@
 //! The instructions that are calls to the library of OpenCL C.
 
 use cruller_builtins as c;
-use cruller_ir::{Op, Scalar, Space, Type, Value, Values};
+use cruller_ir::{Op, Scalar, Type, Value, Values};
 use cruller_spirv_tables::builtin_name;
 use spirv::{Decoration, Op as S, OpenclStd100Op as C};
 
@@ -46,22 +46,12 @@ impl Reader<'_, '_> {
             (Shape::Sampler, _) => c::Type::Sampler,
             (Shape::Event, _) => c::Type::Event,
             (&Shape::Image(image), _) => image.in_opencl()?,
-            (&Shape::Pointer(pointee), Type::Ptr(space)) => {
-                let space = match space {
-                    Space::Global => c::Space::Global,
-                    Space::Local => c::Space::Local,
-                    Space::Constant => c::Space::Constant,
-                    Space::Generic => c::Space::Generic,
-                    _ => c::Space::Private,
-                };
-                c::Type::Pointer(
-                    space,
-                    match self.ty(pointee)? {
-                        Type::Number(scalar, lanes) => c::Pointee::Number(c_scalar(scalar, is_signed), lanes),
-                        _ => c::Pointee::Void,
-                    },
-                )
-            }
+            (&Shape::Pointer(pointee), Type::Ptr(space)) => match self.ty(pointee)? {
+                Type::Number(scalar, lanes) => {
+                    c::Type::Pointer(space.into(), c::Pointee::Number(c_scalar(scalar, is_signed), lanes))
+                }
+                _ => c::Type::Pointer(space.into(), c::Pointee::Void),
+            },
             (_, Type::Number(scalar, lanes)) => c::Type::Number(c_scalar(scalar, is_signed), lanes),
             _ => c::Type::Other,
         })
@@ -145,32 +135,19 @@ impl Body<'_, '_, '_> {
                 self.builtin(name, &args, it.ty)?
             }
             S::SMod | S::FMod => self.modulo(it)?,
-            S::IAddCarry | S::ISubBorrow | S::UMulExtended | S::SMulExtended => {
+            S::UMulExtended | S::SMulExtended => {
                 let [a, b] = self.first(it.operands)?;
-                let low = self.b.binary(
-                    if it.op == S::IAddCarry {
-                        Op::IAdd
-                    } else if it.op == S::ISubBorrow {
-                        Op::ISub
-                    } else {
-                        Op::IMul
-                    },
-                    a,
-                    b,
-                );
-                let high = match it.op {
-                    S::UMulExtended => self.b.binary(Op::UMulHigh, a, b),
-                    S::SMulExtended => self.b.binary(Op::SMulHigh, a, b),
-                    _ => {
-                        let wrapped = if it.op == S::IAddCarry {
-                            self.b.compare(Op::ULt, low, a)
-                        } else {
-                            self.b.compare(Op::ULt, a, b)
-                        };
-                        self.b.emit(Op::ZExt, self.b.ty(a), &[wrapped])
-                    }
-                };
-                return self.pair(it, [low, high]);
+                let high = if it.op == S::UMulExtended { Op::UMulHigh } else { Op::SMulHigh };
+                let halves = [Op::IMul, high].map(|op| self.b.binary(op, a, b));
+                return self.pair(it, halves);
+            }
+            S::IAddCarry | S::ISubBorrow => {
+                let [a, b] = self.first(it.operands)?;
+                let low = self.b.binary(if it.op == S::IAddCarry { Op::IAdd } else { Op::ISub }, a, b);
+                let [lesser, greater] = if it.op == S::IAddCarry { [low, a] } else { [a, b] };
+                let wrapped = self.b.compare(Op::ULt, lesser, greater);
+                let carry = self.b.emit(Op::ZExt, self.b.ty(a), &[wrapped]);
+                return self.pair(it, [low, carry]);
             }
             _ => refuse!("this instruction is not supported"),
         };

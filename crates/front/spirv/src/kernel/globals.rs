@@ -1,6 +1,6 @@
 //! A module's variables with their first bytes, and the built-in variables that answer a work-item's queries.
 
-use cruller_ir::{Constant, Function, Global, GlobalId, Op, Relocation, Space, Type, Value, Values};
+use cruller_ir::{Constant, Function, Global, InitialBytes, Op, Space, Type, Value, Values};
 use cruller_spirv_tables::{DERIVED_QUERIES, query_from_spirv};
 use spirv::{BuiltIn, Decoration, LinkageType, Op as S};
 
@@ -8,15 +8,6 @@ use crate::Result;
 use crate::body::Body;
 use crate::reader::{Reader, Symbol};
 use crate::words::{Id, Operands};
-
-/// The most bytes that initialisers may spell out in all, since a few words can describe any number.
-const MOST_INITIAL_BYTES: u64 = 1 << 28;
-
-#[derive(Default)]
-struct Contents {
-    data: Vec<u8>,
-    relocations: Vec<Relocation>,
-}
 
 impl Reader<'_, '_> {
     pub fn kernel_variable<'a>(&mut self, id: Id, pointer: Id, operands: Operands) -> Result<Symbol<'a>> {
@@ -51,17 +42,13 @@ impl Reader<'_, '_> {
             if self.module[global].initializer.is_none() || self.literal(initial) == Ok(0) {
                 continue;
             }
-            total += self.module[global].size;
-            if total > MOST_INITIAL_BYTES {
-                refuse!("the variables' first values take over {MOST_INITIAL_BYTES} bytes");
-            }
-            let mut contents = Contents { data: vec![0; self.module[global].size as usize], ..Contents::default() };
+            let mut contents = InitialBytes::new(self.module[global].size, &mut total)
+                .map_err(|error| variable.blame(error.into()))?;
             let ty = self.pointee(pointer)?;
             Body::new(self, Function::default())
                 .spell(&mut contents, 0, initial, ty)
                 .map_err(|error| variable.blame(error))?;
-            self.module.globals[global].initializer =
-                Some(Constant::Bytes { data: contents.data.into(), relocations: contents.relocations });
+            self.module.globals[global].initializer = Some(contents.finish());
         }
         Ok(())
     }
@@ -69,7 +56,7 @@ impl Reader<'_, '_> {
 
 impl Body<'_, '_, '_> {
     /// Writes the bytes of a constant that must have this type.
-    fn spell(&mut self, contents: &mut Contents, offset: u64, id: Id, ty: Id) -> Result<()> {
+    fn spell(&mut self, contents: &mut InitialBytes, offset: u64, id: Id, ty: Id) -> Result<()> {
         let declared = self.reader.declared(ty)?;
         if declared.is_flattened() {
             let parts = match self.reader.symbols.get(&id) {
@@ -90,32 +77,7 @@ impl Body<'_, '_, '_> {
             return Ok(());
         }
         let value = self.leaves_as(id, ty)?[0];
-        let (ty, (target, lanes)) =
-            (self.b.ty(value), self.evaluate(value).ok_or("a value is not known before the program runs")?);
-        contents.relocations.extend(target.map(|target| Relocation { offset, target }));
-        let width = ty.with_lanes(1).bytes() as usize;
-        for (room, lane) in contents.data[offset as usize..].chunks_exact_mut(width).zip(lanes) {
-            room.copy_from_slice(&lane.to_le_bytes()[..width]);
-        }
-        Ok(())
-    }
-
-    /// The lanes of a constant expression. For an address, its global and the offset from that.
-    fn evaluate(&mut self, value: Value) -> Option<(Option<GlobalId>, Vec<u64>)> {
-        let node = self.b[value].clone();
-        match node.op {
-            Op::Global(global) => Some((Some(global), vec![0])),
-            Op::SpaceCast | Op::PtrToInt | Op::IntToPtr => self.evaluate(node.args[0]),
-            Op::PtrAdd => {
-                let (target, base) = self.evaluate(node.args[0])?;
-                Some((target, vec![base.first()?.wrapping_add(self.b.as_constant(node.args[1])?)]))
-            }
-            Op::Undef => Some((None, Vec::new())),
-            _ => Some((
-                None,
-                (0..node.ty.lanes().into()).map(|lane| self.b.constant_lane(value, lane)).collect::<Option<_>>()?,
-            )),
-        }
+        Ok(contents.write(offset, &self.b, value)?)
     }
 
     /// A private copy of the answers, which the optimiser then does away with.

@@ -1,7 +1,7 @@
 //! Directives: telling them apart, conditional groups, `#line` and pragmas.
 
 use super::print::{ALREADY_PREPROCESSED, join};
-use super::{Directive, Preprocessor};
+use super::{Directive, Preprocessor, limits};
 use crate::literal::unescape;
 use crate::{Diagnostic, Kind, Name, Span, Token};
 
@@ -152,6 +152,9 @@ impl Preprocessor<'_> {
             },
             [other, ..] => return self.error(other.span(), "expected a file name in quotes"),
         };
+        if file.as_ref().is_some_and(|file| file.len() > limits::PATH_BYTES) {
+            return self.error(span, format!("the file name is over the limit of {} bytes", limits::PATH_BYTES));
+        }
         let number = number.wrapping_add(self.rules.line_numbers_itself.into());
         self.context.sources.renumber(self.lexer.position(), number, file.as_deref());
     }

@@ -11,6 +11,9 @@ use crate::lexer::scan;
 use crate::literal::quote;
 use crate::{Kind, Name, Token};
 
+/// A token counts once more against the limits for each time that it has this many bytes.
+const TOKEN_BYTES: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Expansion {
     /// Tokens to read before the file, the next one last.
@@ -22,6 +25,7 @@ pub(super) struct Expansion {
     arguments: Vec<Argument>,
     /// Tokens made since the last one that came straight from the file.
     work: usize,
+    all_work: usize,
     depth: usize,
     counter: u32,
     /// Whether `defined` and `__has_include` are operators.
@@ -112,8 +116,11 @@ impl Preprocessor<'_> {
     /// Counts work against the limit that stops a macro of exponential size.
     fn charge(&mut self, at: Token, tokens: usize) {
         self.expansion.work += tokens + 1;
+        self.expansion.all_work += tokens + 1;
         if self.expansion.work > limits::EXPANSION_TOKENS {
             self.stop(at.span(), format!("this macro expands to more than {} tokens", limits::EXPANSION_TOKENS));
+        } else if self.expansion.all_work > limits::ALL_EXPANSION_TOKENS {
+            self.stop(at.span(), format!("the macros expand to more than {} tokens", limits::ALL_EXPANSION_TOKENS));
         }
         if self.stopped {
             self.expansion.pending.clear();
@@ -139,7 +146,8 @@ impl Preprocessor<'_> {
             active.push((index, pending.len()));
             self.macros.definitions[index as usize].active = true;
             pending.extend(scratch[start..].iter().rev());
-            let made = scratch.len() - start;
+            let made =
+                scratch[start..].iter().map(|token| 1 + self.context.names[token.name].len() / TOKEN_BYTES).sum();
             self.charge(name, made);
         }
         self.expansion.scratch.truncate(scratch_height);
@@ -240,17 +248,19 @@ impl Preprocessor<'_> {
                     let written = argument(parameter).written;
                     let text = quote_tokens(&self.context.names, &scratch[written]);
                     scratch.push(token.replaced(Kind::String, self.context.names.intern(&text)));
+                    self.charge(name, text.len() / TOKEN_BYTES);
                 }
                 Role::Optional(length) if arguments[last_argument].expanded.is_empty() => body.start += length as usize,
                 Role::Optional(_) => {}
             }
-            let added = scratch.get_mut(mark).map(|first| first.flags = first.flags & !Token::SPACED | token.flags);
+            let first = self.expansion.scratch.get_mut(mark);
+            let added = first.map(|first| first.flags = first.flags & !Token::SPACED | token.flags);
             if !pasted {
                 operand = mark;
             } else if added.is_some() && mark > operand {
                 self.paste(mark);
             }
-            if self.expansion.scratch.len() - start > limits::EXPANSION_TOKENS {
+            if self.stopped || self.expansion.scratch.len() - start > limits::EXPANSION_TOKENS {
                 break;
             }
         }

@@ -117,7 +117,7 @@ impl<'a> Preprocessor<'a> {
         }
         let searched = self.options.include_dirs.iter().map(|folder| folder.join(name));
         let mut candidates = quoted.map(|_| beside.clone()).into_iter().chain(searched).chain([beside, name.into()]);
-        candidates.find(|path| path.is_file()).map(Header::OnDisk)
+        candidates.find(|path| !self.options.ignores_disk && path.is_file()).map(Header::OnDisk)
     }
 
     fn read(&mut self, path: &Path) -> std::io::Result<Rc<str>> {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::Preprocessor;
+use rustc_hash::FxHashMap;
+
+use super::{Preprocessor, limits};
 use crate::lexer::Lexer;
 use crate::{Diagnostic, Kind, Name, NameMap, Names, Severity, Span, Token};
 
@@ -67,7 +69,7 @@ pub(super) struct Macros {
     pub definitions: Vec<Definition>,
     pub pieces: Vec<Piece>,
     /// What `#pragma push_macro` saved.
-    saved: Vec<(Name, Meaning)>,
+    saved: FxHashMap<Name, Vec<Meaning>>,
     /// Set for text that was preprocessed already.
     disabled: bool,
     va_args: Name,
@@ -77,8 +79,8 @@ pub(super) struct Macros {
 impl Macros {
     pub fn new(names: &mut Names) -> Self {
         let (va_args, va_opt) = (names.intern("__VA_ARGS__"), names.intern("__VA_OPT__"));
-        let meanings = NameMap::default();
-        Self { meanings, definitions: vec![], pieces: vec![], saved: vec![], disabled: false, va_args, va_opt }
+        let (meanings, definitions, pieces, saved) = Default::default();
+        Self { meanings, definitions, pieces, saved, disabled: false, va_args, va_opt }
     }
 
     /// Forgets every macro, the predefined ones too.
@@ -87,12 +89,12 @@ impl Macros {
     }
 
     pub fn push(&mut self, name: Name) {
-        self.saved.push((name, self.meanings.get(name)));
+        self.saved.entry(name).or_default().push(self.meanings.get(name));
     }
 
     pub fn pop(&mut self, name: Name) {
-        if let Some(index) = self.saved.iter().rposition(|&(saved, _)| saved == name) {
-            self.meanings.set(name, self.saved.remove(index).1);
+        if let Some(meaning) = self.saved.get_mut(&name).and_then(Vec::pop) {
+            self.meanings.set(name, meaning);
         }
     }
 
@@ -229,7 +231,7 @@ impl Preprocessor<'_> {
                 closed = next.kind == Kind::RightParen;
                 match named {
                     Some(token) if parameters.contains(&token.name) => return Err((token, "duplicate parameter")),
-                    Some(token) if parameters.len() > 4096 => return Err((token, "too many parameters")),
+                    Some(token) if parameters.len() > limits::PARAMETERS => return Err((token, "too many parameters")),
                     Some(token) => parameters.push(token.name),
                     None if variadic => parameters.push(self.macros.va_args),
                     None => return Err((next, "expected the name of a parameter")),
@@ -270,7 +272,9 @@ impl Preprocessor<'_> {
                     Role::Optional(0)
                 }
                 (Kind::RightParen, &mut Some((at, 0))) => {
-                    pieces[at].role = Role::Optional((pieces.len() - at - 1) as u16);
+                    let length =
+                        u16::try_from(pieces.len() - at - 1).map_err(|_| (token, "`__VA_OPT__` is too long"))?;
+                    pieces[at].role = Role::Optional(length);
                     optional = None;
                     continue;
                 }

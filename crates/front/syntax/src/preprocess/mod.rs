@@ -27,8 +27,14 @@ pub mod limits {
     pub const INCLUDES: usize = 1 << 16;
     /// Tokens after preprocessing.
     pub const TOKENS: usize = 1 << 25;
-    /// Tokens that one use of a macro may make on the way to its result.
+    /// Tokens that one use of a macro may make on the way to its result. A long one counts as several.
     pub const EXPANSION_TOKENS: usize = 1 << 23;
+    /// The same, for all uses together.
+    pub const ALL_EXPANSION_TOKENS: usize = 1 << 26;
+    /// Parameters of one macro.
+    pub const PARAMETERS: usize = 4096;
+    /// Bytes in the file name of a `#line`.
+    pub const PATH_BYTES: usize = 4096;
     /// Macro calls within macro arguments, and parentheses in `#if`.
     pub const NESTING: usize = 512;
     /// Errors, and warnings, shown for one compilation.
@@ -45,6 +51,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// Headers held in memory, by the name that includes them. They are tried before files.
     pub headers: Vec<(String, Vec<u8>)>,
+    /// Look for headers only in memory.
+    pub ignores_disk: bool,
 }
 
 /// Where GLSL's preprocessor differs from C's. The default is C.
@@ -179,7 +187,8 @@ impl Preprocessor<'_> {
                     self.output.tokens.push(last.replaced(Kind::End, Name::default()));
                     return self.output;
                 }
-                Kind::Stray => self.stray(token),
+                // In printed text, a `#` could start a directive.
+                Kind::Stray | Kind::Hash => self.stray(token),
                 _ if self.output.tokens.len() == limits::TOKENS => {
                     self.stop(token.span(), format!("the program is over the limit of {} tokens", limits::TOKENS));
                 }

@@ -12,6 +12,20 @@ void main() { color = texture(image, uv) + texture(image, uv) * (2.0 * 0.5); }
 ";
 
 #[test]
+fn a_call_tree_that_doubles_at_each_level_is_quick_or_refused() {
+    let shader = |leaf: &str| {
+        let level = |n: usize| format!("void f{n}(writeonly image1D p) {{ f{0}(p); f{0}(p); }}\n", n - 1);
+        let head = "#version 450\nlayout(local_size_x = 2) in; writeonly uniform image1D picture;";
+        let levels: String = (1..60).map(level).collect();
+        format!("{head} void f0(writeonly image1D p) {{ {leaf}; }}\n{levels}void main() {{ f59(picture); }}")
+    };
+    let code = compile("tree.comp", shader("imageStore(p, 0, vec4(1))"), &Options::default()).unwrap().code;
+    assert!(String::from_utf8(code).unwrap().contains("(writeonly image1D p)"));
+    let error = compile("tree.comp", shader("barrier()"), &Options::default()).unwrap_err().to_string();
+    assert!(error.contains("must be inlined") && error.contains("tree.comp:2"), "{error}");
+}
+
+#[test]
 fn reflection_gives_places_and_offsets() {
     let output = compile("a.frag", SOURCE, &Options { reflect: true, ..Options::default() }).unwrap();
     let found: Value = serde_json::from_str(&output.reflection.unwrap()).unwrap();
