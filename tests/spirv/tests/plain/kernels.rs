@@ -1,7 +1,7 @@
 //! Kernels that have been through SPIR-V compute what their source does.
 
-use cruller_kernel::Compiled;
 use cruller_kernel::spirv::specialize;
+use cruller_kernel::{Compiled, Options, Source};
 use cruller_spirv_tests::{kernels_from_spirv, kernels_to_spirv, run_kernel, samples};
 use spirv::{Decoration, Op};
 
@@ -41,4 +41,15 @@ fn vectors_are_made_of_scalars_as_llvm_spirv_wants() {
     let all = instructions(&kernels_to_spirv(&sample.build()));
     let lengths = all.iter().filter(|it| it.0 == Op::CompositeConstruct).map(|it| it.1.len() - 2);
     assert_eq!(lengths.collect::<Vec<_>>(), [4]);
+}
+
+#[test]
+fn what_a_whole_program_uses_must_be_defined() {
+    for declaration in ["int f(int);", "extern constant int n;\n#define f(x) n"] {
+        let text = format!("{declaration}\nkernel void run(global int *words) {{ *words = f(1); }}");
+        let module = kernels_to_spirv(&Compiled::compile(Source::opencl_c(&text), &Options::default()).unwrap());
+        assert!(Compiled::compile(Source::spirv(&module), &Options::default()).is_ok());
+        let error = kernels_from_spirv(&module).err().unwrap().to_string();
+        assert!(error.contains("is used but never defined"), "{error}");
+    }
 }

@@ -1,6 +1,5 @@
 //! Tests that need nothing but Rust.
 
-mod damage;
 mod kernels;
 mod shaders;
 

@@ -105,3 +105,12 @@ fn a_non_uniform_index_and_a_demotion_survive() {
     let glsl = String::from_utf8(sample.compile(".spv", &sample.to_spirv(true), Target::Glsl, true)).unwrap();
     assert!(glsl.contains("nonuniformEXT(map)") && glsl.contains("demote;"), "{glsl}");
 }
+
+#[test]
+fn an_error_names_the_instruction() {
+    let module = samples("stages")[0].to_spirv(true);
+    let mut all = instructions(&module);
+    all.iter_mut().find(|it| it.0 == spirv::Op::Load).unwrap().1[2] = 99_999;
+    let error = compile("x.spv", assemble(&module, &all), &Options::default()).unwrap_err().to_string();
+    assert!(error.contains("x.spv: OpLoad at byte 0x") && error.contains("%99999 is not a value"), "{error}");
+}

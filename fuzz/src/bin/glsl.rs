@@ -1,0 +1,3 @@
+#![no_main]
+
+cruller_fuzz::target!(GLSL);
