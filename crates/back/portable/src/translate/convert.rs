@@ -15,6 +15,9 @@ impl Translator<'_> {
     pub(super) fn convert(&mut self, op: Op, a: Operand, to: Scalar) -> Operand {
         match (op, a.kind.scalar, to) {
             (_, from, _) if from == to => a,
+            (Op::FConvert, from, _) if let Some(bits) = a.bits() => {
+                self.constant(a.kind.with_scalar(to), to.float_bits(from.float(bits)))
+            }
             (_, Bool, _) => self.number_from_bool(op, a, to),
             (Op::Trunc, I64, _) if a.kind.is_vector => self.words(a, 0).as_type(to),
             (Op::Trunc, I64, _) => Operand::single(to, self.cursor.ins().ireduce(types::I32, a.value())),

@@ -1,6 +1,7 @@
 //! Float arithmetic.
 
 use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::FloatCC;
 use cruller_ir::Scalar::{F32, F64, I64};
 use cruller_ir::{Flags, Node, Op};
 
@@ -18,6 +19,8 @@ impl Translator<'_> {
             (Op::Fma, &[a, b, c]) if !self.isa.has_native_fma() && a.kind.scalar == F32 => {
                 self.fuse_as_doubles(a, b, c)
             }
+            // On x86 the first factor is overwritten, and the newer one is the likelier to have no other use.
+            (Op::Fma, &[a, b, c]) if a.value() < b.value() => self.direct(op, &[b, a, c]),
             (Op::FastRcp | Op::FastRsqrt, &[a]) => {
                 let divisor = if op == Op::FastRsqrt { self.unary(Op::Sqrt, a) } else { a };
                 let one = self.float_constant(a.kind, 1.0);
@@ -37,8 +40,13 @@ impl Translator<'_> {
         if is_number(a) {
             return usual;
         }
-        let is_nan = self.binary(Op::FNe, a, a);
-        self.select(is_nan, b, usual)
+        if a.kind.is_vector {
+            let is_nan = self.binary(Op::FNe, a, a);
+            return self.select(is_nan, b, usual);
+        }
+        // If this select becomes a branch, it is one that is well predicted.
+        let is_nan = self.cursor.ins().fcmp(FloatCC::Unordered, a.value(), a.value());
+        Operand::single(a.kind.scalar, self.cursor.ins().select(is_nan, b.value(), usual.value()))
     }
 
     /// `a < b ? a : b` or `b < a ? a : b`, in the form that Cranelift knows as one instruction.

@@ -102,7 +102,7 @@ impl Model<'_> {
                     .hypot(stretch.recurrence.max(stretch.longest_path * size / (size + 2.0 * WINDOW)));
         }
         let (size, doublings) = (stretch.size.for_block(block), block.vectors().ilog2() as f32);
-        let registers = 2.0 * self.shape.width as f32 - 1.0;
+        let registers = (2 * self.shape.width).max(16) as f32 - 1.0;
         let spilled = (1.0 - registers / stretch.live.for_block(block)).max(0.0);
         let columns = stretch.columns * costs::transposition(block, self.shape.width);
         // What a loop carries is loaded and stored on every trip once it no longer fits.
