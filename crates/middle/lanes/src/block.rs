@@ -31,15 +31,11 @@ impl Block {
         [self.lanes * self.columns, self.rows, 1][axis]
     }
 
-    /// Whether another is scalar where this is not or the other way round, or has one side halved or doubled, or one
-    /// halved and the other doubled.
+    /// Whether another has the same lanes, and one side halved or doubled, or one halved and the other doubled.
     pub(crate) fn is_next_to(self, other: Self) -> bool {
         let steps = |a: u32, b: u32| a.ilog2().abs_diff(b.ilog2());
         let (rows, columns) = (steps(self.rows, other.rows), steps(self.columns, other.columns));
-        match self.lanes == other.lanes {
-            true => rows + columns == 1 || rows == 1 && self.vectors() == other.vectors(),
-            false => other.vectors() <= 2,
-        }
+        self.lanes == other.lanes && (rows + columns == 1 || rows == 1 && self.vectors() == other.vectors())
     }
 
     /// The axes along which its items differ.

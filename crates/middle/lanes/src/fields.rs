@@ -44,7 +44,7 @@ impl Fields {
             let joined = open.iter_mut().position(|set| set.admit(function, value, &access, width));
             let mut index = 0;
             open.retain(|set| {
-                let stays = joined == Some(index) || !set.conflicts_with(function, &access);
+                let stays = joined == Some(index) || !set.first.conflicts_with(function, &access);
                 index += 1;
                 if !stays {
                     self.add(set.clone());
@@ -90,19 +90,6 @@ impl Set {
             self.members.push(value);
         }
         fits
-    }
-
-    /// Whether the members must keep their order with another access.
-    fn conflicts_with(&self, function: &Function, other: &Access) -> bool {
-        let own = &self.first;
-        let is_object = |root: Value| function[root].op == Op::Param(function.body);
-        let is_restricted = |root: Value| function[root].flags.contains(Flags::RESTRICT);
-        let in_other_space = own.space != other.space && own.space != Space::Generic && other.space != Space::Generic;
-        let in_other_buffer = own.root != other.root
-            && is_object(own.root)
-            && is_object(other.root)
-            && (is_restricted(own.root) || is_restricted(other.root));
-        (own.stored.is_some() || other.stored.is_some()) && !in_other_space && !in_other_buffer
     }
 }
 

@@ -8,6 +8,9 @@ use crate::Layout;
 /// Offsets into buffers below this size are computed in 32 bits, with room for the constants that move out of them.
 pub const SMALL_BUFFER: u64 = (1 << 31) - (1 << 24);
 
+/// How far past the end of [the driver's own memory](Shape::has_own_buffers) the code may read.
+pub const BUFFER_PADDING: usize = 128;
+
 /// Positions on an axis, and the global ids of a [small](Shape::is_small) launch, are below this.
 pub const SMALL_RANGE: u64 = (1 << 31) - (1 << 16);
 
@@ -70,6 +73,10 @@ pub struct Shape {
     pub has_origin: bool,
     /// Whether every object that the kernel can reach is below [`SMALL_BUFFER`].
     pub has_small_buffers: bool,
+    /// Whether the driver allocated every buffer, so that each is padded and no other thread is using it.
+    pub has_own_buffers: bool,
+    /// How many threads there are to keep busy.
+    pub threads: u32,
     /// A bit for each of the first 64 arguments that is too large to be worth keeping in the caches.
     pub streamed: u64,
 }
@@ -122,6 +129,8 @@ impl Shape {
             is_small: true,
             has_origin: false,
             has_small_buffers: true,
+            has_own_buffers: true,
+            threads: 1,
             streamed: 0,
         }
     }

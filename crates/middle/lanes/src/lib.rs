@@ -12,6 +12,7 @@
 
 mod block;
 mod fields;
+mod knowable;
 mod launch;
 mod layout;
 mod lower;
@@ -24,16 +25,20 @@ mod segment;
 mod split;
 mod steady;
 mod stride;
+mod sweep;
 mod unroll;
 mod variance;
 mod widen;
 
-use cruller_ir::{FunctionId, Global, Module};
+use cruller_ir::{FunctionId, Global, Module, Op};
+use cruller_opt::runner;
+use smallvec::SmallVec;
 
 pub use block::Block;
-pub use launch::{GroupUse, Input, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling};
+pub use knowable::Knowable;
+pub use launch::{BUFFER_PADDING, GroupUse, Input, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling};
 pub use layout::Layout;
-pub use plan::Plan;
+pub use plan::{Plan, Tactics};
 pub use report::{Remark, Report};
 pub use variance::{Axes, Variance};
 
@@ -66,6 +71,12 @@ pub struct Interface {
     pub grain: [u32; 3],
     /// A guess at the cycles that an item takes.
     pub cycles: f32,
+    /// Whether it has loops, so that the guess may be far out.
+    pub has_loops: bool,
+    /// Whether it has atomics that a [serial](Tactics::SERIAL) plan does without.
+    pub has_own_atomics: bool,
+    /// The arguments whose values the code could be made for.
+    pub knowable: SmallVec<[Knowable; 4]>,
     pub plan: Plan,
     /// Plans that differ in one choice and might be faster, the likeliest first.
     pub neighbours: Vec<Plan>,
@@ -82,21 +93,22 @@ pub fn vectorize(
     addresses: &dyn Fn(&Global) -> u64,
 ) -> Vectorized {
     let files = module.files.clone();
-    let mut source = Source { module, kernel, addresses };
+    let mut source = Source::new(module, kernel, shape.width, addresses);
     let (mut prepared, leading_axis) = source.prepare(*shape);
+    let knowable = if shape.is_brief || runner::skips("values") { SmallVec::new() } else { knowable::knowable_arguments(&prepared) };
     let is_simple = !prepared.has_barriers && !shape.is_brief;
-    let short_loops = if is_simple { source.short_loops() } else { Vec::new() };
-    let estimates = Estimates::new(&prepared, !short_loops.is_empty());
+    let estimates = Estimates::new(&prepared, is_simple && source.has_short_loops());
     let plan = plan.cloned().unwrap_or_else(|| estimates.best());
     // Scalar code has no use for interleaved memory.
     let width = if is_simple && plan.blocks == [Block::SCALAR] { 1 } else { shape.width };
-    if plan.unrolls || width != shape.width {
-        prepared = source.prepare_again(prepared.shape, width, if plan.unrolls { &short_loops } else { &[] });
+    let unrolls = plan.tactics.contains(Tactics::UNROLL);
+    if unrolls || width != shape.width {
+        prepared = source.prepare_again(Shape { width, ..prepared.shape }, unrolls);
     }
 
     let segment = |(&label, &block)| Segment::new(&prepared.routine, &prepared.variance, label, block);
     let segments: Vec<Segment> = prepared.segments.iter().zip(&plan.blocks).map(segment).collect();
-    let (module, entry, report) = widen::widen_kernel(&prepared, &segments, plan.streams, files);
+    let (module, entry, report) = widen::widen_kernel(&prepared, &segments, plan.tactics, files);
     let frames = match (prepared.has_barriers, prepared.shape.extents()) {
         (true, [x, y, z]) => x.div_ceil(width.into()) * y * z,
         (false, _) => segments.iter().map(|segment| segment.block.vectors() as u64).sum(),
@@ -108,7 +120,10 @@ pub fn vectorize(
         leading_axis,
         grain: [0, 1, 2].map(|axis| segments.iter().map(|segment| segment.block.extent(axis)).max().unwrap_or(1)),
         cycles: estimates.cycles(&plan),
-        neighbours: estimates.neighbours(&plan),
+        has_loops: !prepared.callees.is_empty() || prepared.routine.function.nodes.values().any(|node| matches!(node.op, Op::Loop(_))),
+        has_own_atomics: prepared.has_own_atomics(),
+        knowable,
+        neighbours: estimates.neighbours(&plan, &report),
         plan,
         report,
     };

@@ -6,25 +6,44 @@ mod profile;
 
 use cruller_opt::runner;
 
-use crate::Block;
 use crate::prepare::Prepared;
+use crate::{Block, Remark, Report};
 use model::Model;
+
+bitflags::bitflags! {
+    /// Ways of compiling that pay for some data and on some processors, the likeliest to matter first.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Tactics: u8 {
+        /// One thread runs the whole launch, so its atomics are plain accesses.
+        const SERIAL = 1 << 0;
+        /// A gather first tests whether its indices are close together, and if so loads and permutes.
+        const NEARBY = 1 << 1;
+        /// Large buffers that are only written bypass the caches.
+        const STREAM = 1 << 2;
+        /// Short loops are unrolled.
+        const UNROLL = 1 << 3;
+    }
+}
+
+impl Tactics {
+    /// Those whose names in lower case pass a test.
+    fn named(test: fn(&str) -> bool) -> Self {
+        Self::all().iter_names().filter(|(name, _)| test(&name.to_lowercase())).map(|(_, tactic)| tactic).collect()
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     /// One for each segment.
     pub(crate) blocks: Vec<Block>,
-    /// Whether large buffers that are only written bypass the caches.
-    pub(crate) streams: bool,
-    /// Whether short loops are unrolled.
-    pub(crate) unrolls: bool,
+    pub tactics: Tactics,
 }
 
 pub(crate) struct Estimates {
     /// For each segment, its blocks with their cycles for each item, the best first.
     blocks: Vec<Vec<(Block, f32)>>,
-    may_stream: bool,
-    may_unroll: bool,
+    offered: Tactics,
+    has_sweeps: bool,
     is_fixed: bool,
 }
 
@@ -35,17 +54,25 @@ impl Estimates {
     const SLOWDOWN: f32 = 2.5;
 
     pub fn new(kernel: &Prepared, may_unroll: bool) -> Self {
-        Self {
-            blocks: Model::rank_blocks(kernel),
-            may_stream: !runner::skips("stream") && !kernel.write_only().is_empty(),
-            may_unroll,
-            is_fixed: kernel.shape.is_brief || runner::skips("race"),
+        let mut offered = Tactics::empty();
+        if !kernel.shape.is_brief {
+            offered.set(Tactics::SERIAL, kernel.has_own_atomics());
+            offered.set(Tactics::NEARBY, kernel.shape.has_own_buffers);
+            offered.set(Tactics::STREAM, !kernel.write_only().is_empty());
+            offered.set(Tactics::UNROLL, may_unroll);
+            offered -= Tactics::named(runner::skips);
         }
+        let (blocks, has_sweeps) = Model::rank_blocks(kernel);
+        Self { blocks, offered, has_sweeps, is_fixed: kernel.shape.is_brief || runner::skips("race") }
     }
 
     pub fn best(&self) -> Plan {
         let blocks: Vec<Block> = self.blocks.iter().map(|ranking| ranking[0].0).collect();
-        Plan { streams: self.may_stream, unrolls: self.may_unroll && blocks == [Block::SCALAR], blocks }
+        let mut tactics = Tactics::STREAM | Tactics::named(runner::forces);
+        if blocks == [Block::SCALAR] && !self.has_sweeps {
+            tactics |= Tactics::UNROLL;
+        }
+        Plan { blocks, tactics: tactics & self.offered }
     }
 
     pub fn cycles(&self, plan: &Plan) -> f32 {
@@ -53,27 +80,43 @@ impl Estimates {
         chosen.flat_map(|(ranking, block)| ranking.iter().find(|entry| entry.0 == *block)).map(|entry| entry.1).sum()
     }
 
-    pub fn neighbours(&self, plan: &Plan) -> Vec<Plan> {
+    /// `report` is that of the plan's code.
+    pub fn neighbours(&self, plan: &Plan, report: &Report) -> Vec<Plan> {
         let total = if self.is_fixed { return Vec::new() } else { self.cycles(plan) };
-        let mut changes = Vec::new();
+        let has = |wanted: &[Remark]| report.remarks.iter().any(|(_, remark)| wanted.contains(remark));
+        // Only the data can say whether vectors or scalar code do better on these.
+        let is_uncertain = plan.blocks.contains(&Block::SCALAR)
+            || has(&[Remark::Gather, Remark::Scatter, Remark::CheckedLoad, Remark::SerialAtomic, Remark::DivergentLoop]);
+        let (mut near, mut opposite) = (Vec::new(), Vec::new());
         for (index, ranking) in
             self.blocks.iter().enumerate().filter(|(_, ranking)| ranking[0].1 >= Self::LEAST_SHARE * total)
         {
             let (own, least) = (plan.blocks[index], ranking[0].1);
-            let near =
-                ranking.iter().filter(|&&(block, cycles)| own.is_next_to(block) && cycles <= Self::SLOWDOWN * least);
-            changes.extend(near.map(|&(block, cycles)| (index, block, cycles / least / least)));
+            let change = |&(block, cycles): &(Block, f32)| (index, block, cycles / least / least);
+            let is_close = |cycles: f32| cycles <= Self::SLOWDOWN * least;
+            near.extend(ranking.iter().filter(|entry| own.is_next_to(entry.0) && is_close(entry.1)).map(change));
+            let other_kind = ranking.iter().find(|entry| entry.0.lanes != own.lanes);
+            opposite.extend(other_kind.filter(|entry| is_uncertain || is_close(entry.1)).map(change));
         }
-        changes.sort_by(|a, b| a.2.total_cmp(&b.2));
-        let with_block = |(index, block, _): (usize, Block, f32)| {
-            let mut neighbour = plan.clone();
-            neighbour.blocks[index] = block;
-            neighbour
+        let [mut near, mut opposite] = [near, opposite].map(|mut changes| {
+            changes.sort_by(|a, b| a.2.total_cmp(&b.2));
+            changes.into_iter().map(|(index, block, _)| {
+                let mut neighbour = plan.clone();
+                neighbour.blocks[index] = block;
+                neighbour
+            })
+        });
+        let mut tactics = self.offered;
+        if !has(&[Remark::Gather, Remark::NearbyLoad]) {
+            tactics -= Tactics::NEARBY;
+        }
+        let toggled = |among: Tactics| {
+            (tactics & among).into_iter().map(|tactic| Plan { tactics: plan.tactics ^ tactic, ..plan.clone() })
         };
-        let streaming = self.may_stream.then(|| Plan { streams: !plan.streams, ..plan.clone() });
-        let unrolling = self.may_unroll.then(|| Plan { unrolls: !plan.unrolls, ..plan.clone() });
-        let mut blocks = changes.into_iter().map(with_block);
-        let likeliest: Vec<Plan> = blocks.by_ref().take(2).collect();
-        likeliest.into_iter().chain(streaming).chain(unrolling).chain(blocks).collect()
+        let bold = Tactics::SERIAL | Tactics::NEARBY;
+        let mut plans: Vec<Plan> = toggled(bold).collect();
+        plans.extend(near.next().into_iter().chain(opposite.next()).chain(near.next()));
+        plans.extend(toggled(!bold).chain(near).chain(opposite));
+        plans
     }
 }

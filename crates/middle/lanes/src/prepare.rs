@@ -1,6 +1,6 @@
 //! Takes a kernel through every step that comes before its blocks are chosen.
 
-use cruller_ir::{FunctionId, Global, Label, Module, Value, Values};
+use cruller_ir::{Function, FunctionId, Global, Label, Module, Op, Space, Type, Value, Values};
 use cruller_opt::runner;
 
 use crate::fields::{Fields, merge_narrow_fields};
@@ -11,6 +11,8 @@ use crate::{Axes, Input, Shape, Variance, orient, split, unroll};
 /// A kernel cut into segments, with what is known of it.
 pub(crate) struct Prepared {
     pub shape: Shape,
+    /// Of the processor's vectors, which the shape of scalar code does not say.
+    pub lanes: u32,
     pub routine: Routine,
     pub callees: Callees,
     pub scratch: Scratch,
@@ -20,14 +22,22 @@ pub(crate) struct Prepared {
     pub fields: Fields,
 }
 
-/// The kernel to prepare. `addresses` says where each global outside local memory is.
+/// The kernel to prepare.
 pub(crate) struct Source<'a> {
-    pub module: &'a mut Module,
-    pub kernel: FunctionId,
-    pub addresses: &'a dyn Fn(&Global) -> u64,
+    module: &'a mut Module,
+    kernel: FunctionId,
+    lanes: u32,
+    addresses: &'a dyn Fn(&Global) -> u64,
+    /// The kernel as it was, if loops have been unrolled for the sake of vectors.
+    rolled: Option<Function>,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// `addresses` says where each global outside local memory is.
+    pub fn new(module: &'a mut Module, kernel: FunctionId, lanes: u32, addresses: &'a dyn Fn(&Global) -> u64) -> Self {
+        Self { module, kernel, lanes, addresses, rolled: None }
+    }
+
     /// Also gives the axis that has traded places with the first. Lowering shows what the kernel needs, and it is
     /// lowered again when that changes it.
     pub fn prepare(&mut self, mut shape: Shape) -> (Prepared, usize) {
@@ -41,20 +51,27 @@ impl Source<'_> {
             lowered = self.lower(&shape);
         }
         let walks = unroll::row_walks(&self.module[self.kernel], &lowered.0, shape.width);
-        if unroll::unroll(self.module, self.kernel, &walks, shape.width) {
+        if !walks.is_empty() {
+            self.rolled = Some(self.module[self.kernel].clone());
+            unroll::unroll(self.module, self.kernel, &walks, shape.width);
             lowered = self.lower(&shape);
         }
         (self.finish(lowered, shape), leading_axis)
     }
 
-    pub fn short_loops(&self) -> Vec<Label> {
-        unroll::short_loops(&self.module[self.kernel])
+    pub fn has_short_loops(&self) -> bool {
+        !unroll::short_loops(&self.module[self.kernel]).is_empty()
     }
 
-    /// Prepares a kernel without barriers again, for vectors of `width` lanes, with these loops unrolled.
-    pub fn prepare_again(&mut self, shape: Shape, width: u32, loops: &[Label]) -> Prepared {
-        unroll::unroll(self.module, self.kernel, loops, unroll::SHORT_LOOP_TRIPS);
-        let shape = Shape { width, ..shape };
+    /// Prepares a kernel without barriers again, for scalar code or with its short loops unrolled.
+    pub fn prepare_again(&mut self, shape: Shape, unrolls: bool) -> Prepared {
+        if let Some(rolled) = self.rolled.take().filter(|_| shape.width == 1) {
+            self.module[self.kernel] = rolled;
+        }
+        if unrolls {
+            let loops = unroll::short_loops(&self.module[self.kernel]);
+            unroll::unroll(self.module, self.kernel, &loops, unroll::SHORT_LOOP_TRIPS);
+        }
         self.finish(self.lower(&shape), shape)
     }
 
@@ -68,8 +85,8 @@ impl Source<'_> {
         }
         let (segments, has_barriers) = split::split(&mut routine, shape.width, &mut scratch);
         runner::print("split", self.module, &routine.function);
-        let (variance, fields) = (routine.variance(|_| Axes::empty()), Fields::new(&routine.function, shape.width));
-        Prepared { shape, routine, callees, scratch, segments, has_barriers, variance, fields }
+        let (variance, fields) = (routine.variance(|_| Axes::empty()), Fields::new(&routine.function, self.lanes));
+        Prepared { shape, lanes: self.lanes, routine, callees, scratch, segments, has_barriers, variance, fields }
     }
 }
 
@@ -77,6 +94,13 @@ impl Prepared {
     /// The private memory of one vector.
     pub fn frame_bytes(&self) -> u64 {
         (self.scratch.private * u64::from(self.shape.width)).next_multiple_of(64)
+    }
+
+    /// Whether it has atomics outside local memory, on buffers that only the driver's threads are using.
+    pub fn has_own_atomics(&self) -> bool {
+        let function = &self.routine.function;
+        let mut atomics = function.nodes.values().filter(|node| matches!(node.op, Op::Atomic(_)));
+        self.shape.has_own_buffers && atomics.any(|node| function.ty(node.args[0]) != Type::Ptr(Space::Local))
     }
 
     /// The parameters for the large buffers that the kernel writes and never reads.

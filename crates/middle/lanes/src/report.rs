@@ -26,16 +26,18 @@ impl Report {
 }
 
 keywords! {
-    /// Something slower than a plain vector instruction.
+    /// Something other than a plain vector instruction.
     pub enum Remark {
         Gather = "gather",
         Scatter = "scatter",
         CheckedLoad = "vector load if the indices turn out regular, else gather",
         CheckedStore = "vector store if the indices turn out regular, else scatter",
+        NearbyLoad = "loads and a permute if the indices turn out close together, else gather",
         PermutedLoad = "loads and permutes",
         PermutedStore = "permutes and stores",
         SerialAtomic = "atomic, one item at a time",
         DivergentBranch = "divergent branch",
         DivergentLoop = "divergent loop",
+        VectorLoop = "vectors of trips, for one item at a time",
     }
 }

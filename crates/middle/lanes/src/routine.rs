@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cruller_ir::{Function, FunctionId, Label, Op, SecondaryMap, Space, Type, Value};
+use cruller_ir::{Flags, Function, FunctionId, Label, Op, SecondaryMap, Space, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -79,6 +79,11 @@ impl Routine {
         self.function.params().len() - self.facts.0.len()
     }
 
+    /// Whether a value is one that the launch supplies.
+    pub fn is_input(&self, value: Value) -> bool {
+        self.facts.iter().any(|(fact, param)| param == value && matches!(fact, Fact::Input(_)))
+    }
+
     /// `parameter` tells how each one before the facts varies.
     pub fn variance(&self, parameter: impl Fn(usize) -> Axes) -> Variance {
         let arity = self.arity();
@@ -148,5 +153,22 @@ impl Access {
             stored,
             space,
         })
+    }
+
+    /// The bytes by which it moves, given those or the elements by which each value does.
+    pub fn step(&self, of: impl Fn(Value) -> Option<i64>) -> Option<i64> {
+        of(self.root)?.checked_add(of(self.index)?.checked_mul(self.scale.into())?)
+    }
+
+    /// Whether the two must keep their order.
+    pub fn conflicts_with(&self, function: &Function, other: &Access) -> bool {
+        let is_object = |root: Value| function[root].op == Op::Param(function.body);
+        let is_restricted = |root: Value| function[root].flags.contains(Flags::RESTRICT);
+        let in_other_space = self.space != other.space && self.space != Space::Generic && other.space != Space::Generic;
+        let in_other_buffer = self.root != other.root
+            && is_object(self.root)
+            && is_object(other.root)
+            && (is_restricted(self.root) || is_restricted(other.root));
+        (self.stored.is_some() || other.stored.is_some()) && !in_other_space && !in_other_buffer
     }
 }

@@ -21,25 +21,23 @@ pub(crate) struct SteadyExit {
 impl SteadyExit {
     /// `strides` are those along the first axis.
     pub fn of(function: &Function, strides: &Strides, label: Label) -> Option<Self> {
+        let (exit, body) = (Self::at_start(function, label)?, function[label].regions[0]);
+        function[exit.condition].args.iter().all(|&side| strides.of(side).is_some()).then_some(())?;
+        let mut size = 0;
+        function.walk(body, &mut |_| size += 1);
+        (size <= SIZE_LIMIT && count_exits(function, body) == 1).then_some(exit)
+    }
+
+    /// The comparison of sizes that starts each trip of a loop, whatever other ways out there are.
+    pub fn at_start(function: &Function, label: Label) -> Option<Self> {
         let body = function[label].regions[0];
         let position = function[body].nodes.iter().position(|&value| !function[value].op.is_pure())?;
         let test = &function[function[body].nodes[position]];
         let Op::If(branch) = test.op else { return None };
         let leaving =
             function[branch].regions.iter().position(|&arm| function[arm].exit.target == Target::Break(label))?;
-        let comparison = &function[test.args[0]];
-        if !matches!(comparison.op, Op::SLt | Op::SLe | Op::ULt | Op::ULe)
-            || comparison.args.iter().any(|&side| strides.of(side).is_none())
-        {
-            return None;
-        }
-        let mut size = 0;
-        function.walk(body, &mut |_| size += 1);
-        (size <= SIZE_LIMIT && count_exits(function, body) == 1).then_some(Self {
-            condition: test.args[0],
-            stays: leaving == 1,
-            position,
-        })
+        let is_comparison = matches!(function[test.args[0]].op, Op::SLt | Op::SLe | Op::ULt | Op::ULe);
+        is_comparison.then_some(Self { condition: test.args[0], stays: leaving == 1, position })
     }
 }
 

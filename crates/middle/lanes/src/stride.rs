@@ -35,7 +35,7 @@ impl Strides {
 
     /// In bytes.
     pub fn of_access(&self, access: &Access) -> Option<i64> {
-        in_bytes(access, |value| self.of(value))
+        access.step(|value| self.of(value))
     }
 }
 
@@ -54,11 +54,7 @@ pub(crate) fn along_loop(function: &Function, body: Region, access: &Access) -> 
             None => derive(function, value, false, |arg| step(function, body, arg, depth.checked_sub(1)?)),
         }
     }
-    in_bytes(access, |value| step(function, body, value, 7))
-}
-
-fn in_bytes(access: &Access, stride: impl Fn(Value) -> Option<i64>) -> Option<i64> {
-    stride(access.root)?.checked_add(stride(access.index)?.checked_mul(access.scale.into())?)
+    access.step(|value| step(function, body, value, 7))
 }
 
 fn derive(function: &Function, value: Value, hopes: bool, of: impl Fn(Value) -> Option<i64>) -> Option<i64> {

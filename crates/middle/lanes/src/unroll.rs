@@ -16,15 +16,11 @@ const ROW_BODY_LIMIT: usize = 48;
 const SHORT_BODY_LIMIT: usize = 20;
 pub(crate) const SHORT_LOOP_TRIPS: u32 = 4;
 
-/// Returns whether there were any loops.
-pub(crate) fn unroll(module: &mut Module, kernel: FunctionId, loops: &[Label], trips: u32) -> bool {
-    if !loops.is_empty() {
-        let loops: Vec<_> = loops.iter().map(|&label| (label, trips)).collect();
-        let mut function = std::mem::take(&mut module[kernel]);
-        unroll_partly(module, &TargetDescription::SCALAR, &mut function, &loops);
-        module[kernel] = function;
-    }
-    !loops.is_empty()
+pub(crate) fn unroll(module: &mut Module, kernel: FunctionId, loops: &[Label], trips: u32) {
+    let loops: Vec<_> = loops.iter().map(|&label| (label, trips)).collect();
+    let mut function = std::mem::take(&mut module[kernel]);
+    unroll_partly(module, &TargetDescription::SCALAR, &mut function, &loops);
+    module[kernel] = function;
 }
 
 pub(crate) fn short_loops(function: &Function) -> Vec<Label> {

@@ -16,12 +16,14 @@ mod call;
 mod control;
 mod form;
 mod infer;
+mod irregular;
 mod items;
 mod mask;
 mod memory;
 mod permute;
 mod quotient;
 mod route;
+mod sweep;
 mod table;
 
 use std::cell::OnceCell;
@@ -34,7 +36,7 @@ use crate::fields::Fields;
 use crate::routine::{Callees, Routine};
 use crate::segment::Segment;
 use crate::stride::Strides;
-use crate::{Block, Remark, Report, Shape, Variance};
+use crate::{Block, Remark, Report, Shape, Tactics, Variance};
 use form::Form;
 pub(crate) use items::widen_kernel;
 
@@ -44,6 +46,9 @@ type Vectors = SmallVec<[Value; 16]>;
 /// What the functions of one kernel share.
 struct Program<'a> {
     shape: &'a Shape,
+    /// Of the processor's vectors.
+    lanes: u32,
+    tactics: Tactics,
     callees: &'a Callees,
     /// The private memory of one vector.
     frame_bytes: u64,

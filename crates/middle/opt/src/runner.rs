@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `print=PASS` | prints each function that the pass has changed; `print=all` does so for every pass |
 //! | `skip=PASS` | leaves out a pass that only optimises |
+//! | `force=TACTIC` | starts with a tactic that the CPU would otherwise only try later |
 //! | `block=2x4`, `block=scalar` | runs items on the CPU in this many rows and columns of vectors, or in none |
 //! | `hot` | gives small launches the code of large ones at once |
 //! | `interpret` | runs the CPU's vector IR in the interpreter, at the width that `CRULLER_CPU` names |
@@ -26,6 +27,7 @@ use cruller_ir::{Function, Module, text, verify_function};
 struct Settings {
     print: Vec<String>,
     skip: Vec<String>,
+    force: Vec<String>,
     words: Vec<String>,
 }
 
@@ -35,6 +37,7 @@ static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         match word.split_once('=') {
             Some(("print", pass)) => settings.print.push(pass.into()),
             Some(("skip", pass)) => settings.skip.push(pass.into()),
+            Some(("force", tactic)) => settings.force.push(tactic.into()),
             _ => settings.words.push(word.into()),
         }
     }
@@ -54,6 +57,11 @@ pub fn setting(name: &str) -> Option<&'static str> {
 /// Whether `CRULLER_DEBUG` asks for the output of this pass.
 pub fn prints(name: &str) -> bool {
     SETTINGS.print.iter().any(|pass| pass == name || pass == "all")
+}
+
+/// Whether `CRULLER_DEBUG` asks for this tactic wherever it applies.
+pub fn forces(name: &str) -> bool {
+    SETTINGS.force.iter().any(|tactic| tactic == name)
 }
 
 /// Whether `CRULLER_DEBUG` asks to leave this pass out.

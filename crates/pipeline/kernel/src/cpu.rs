@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 pub use back_end::{Code, Executable, Isa};
 pub use cruller_lanes::{
-    GroupUse, Input, Interface, Layout, Plan, Report, SCRATCH_PADDING, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling,
+    BUFFER_PADDING, Knowable, Tactics, GroupUse, Input, Interface, Layout, Plan, Report, SCRATCH_PADDING, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling,
 };
 pub use cruller_opt::KnownArgument;
 pub use cruller_x86::Denormals;

@@ -49,6 +49,14 @@ impl Argument {
         Argument::Value(bytemuck::bytes_of(&value).into())
     }
 
+    /// Whether any memory that it points to was allocated here, and is left alone by the host during a launch.
+    pub(crate) fn is_own(&self) -> bool {
+        match self {
+            Argument::Pointer { address, within, concurrent } => *address == 0 || within.is_some() && !concurrent,
+            _ => self.buffer().is_none_or(Buffer::is_own),
+        }
+    }
+
     /// The buffer or image that it hands over.
     pub(crate) fn buffer(&self) -> Option<&Buffer> {
         match self {

@@ -13,6 +13,8 @@ pub const TRIPS: f32 = 24.0;
 pub const DIVERGENT_TRIPS: f32 = 2.0;
 /// The trips of a loop around barriers.
 pub const SPINE_TRIPS: f32 = 10.0;
+/// The share of its lanes that a loop of unknown length gains by running its trips in vectors.
+pub const SWEEP_GAIN: f32 = 0.4;
 /// A scalar branch on data, which is sometimes mispredicted.
 pub const BRANCH: f32 = 2.0;
 /// Each byte of a buffer that an item touches outside any loop, which is likely to come from far away.

@@ -3,7 +3,7 @@
 //! More vectors hide latency and share what is the same along rows or columns, until registers run out, more lanes idle
 //! under divergence, or the code takes too long to compile. Scalar code wins where gathers and divergence dominate.
 
-use cruller_ir::{EntityRef, Function, Op, Region};
+use cruller_ir::{EntityRef, Function, Label, Op, Region};
 use cruller_opt::runner;
 
 use super::costs;
@@ -36,8 +36,8 @@ pub(super) struct Model<'a> {
 }
 
 impl Model<'_> {
-    /// For each segment, its blocks with their cycles for each item, the best first.
-    pub fn rank_blocks(kernel: &Prepared) -> Vec<Vec<(Block, f32)>> {
+    /// For each segment, its blocks with their cycles for each item, the best first; and whether any loop sweeps.
+    pub fn rank_blocks(kernel: &Prepared) -> (Vec<Vec<(Block, f32)>>, bool) {
         let Prepared { routine, variance, shape, fields, .. } = kernel;
         let strides = [0, 1].map(|axis| Strides::new(routine, variance, axis, true));
         let frame_bytes = if kernel.has_barriers { 0 } else { kernel.frame_bytes() };
@@ -45,11 +45,10 @@ impl Model<'_> {
         let mut repeats = vec![1.0; routine.function.controls.len()];
         count_repeats(&routine.function, routine.function.body, 1.0, &mut repeats);
         let mut profiler = Profiler::new(&model);
-        kernel
-            .segments
-            .iter()
-            .map(|&segment| model.rank(&profiler.profile(segment), repeats[segment.index()]))
-            .collect()
+        let profiles: Vec<Profile> = kernel.segments.iter().map(|&segment| profiler.profile(segment)).collect();
+        let rank = |(segment, profile): (&Label, &Profile)| model.rank(profile, repeats[segment.index()]);
+        let has_sweeps = profiles.iter().flat_map(|profile| &profile.stretches).any(|stretch| stretch.is_sweep);
+        (kernel.segments.iter().zip(&profiles).map(rank).collect(), has_sweeps)
     }
 
     fn rank(&self, profile: &Profile, repeats: f32) -> Vec<(Block, f32)> {
@@ -89,14 +88,23 @@ impl Model<'_> {
 
     fn cycles(&self, profile: &Profile, block: Block) -> f32 {
         let total: f32 = profile.stretches.iter().map(|stretch| self.stretch_cycles(stretch, block)).sum();
-        total / (block.items() as f32 * (self.extents[0] as f32 / block.lanes as f32).min(1.0))
+        let busy_lanes = (self.extents[0] as f32 / block.lanes as f32).min(1.0);
+        let busy_threads = match self.shape.tiling {
+            Tiling::Items { .. } => {
+                let blocks = self.extents.iter().product::<u64>().div_ceil(block.items() as u64);
+                (blocks as f32 / self.shape.threads as f32).min(1.0)
+            }
+            Tiling::Groups(_) => 1.0,
+        };
+        total / (block.items() as f32 * busy_lanes * busy_threads)
     }
 
     fn stretch_cycles(&self, stretch: &Stretch, block: Block) -> f32 {
         let overlap = |size: f32| stretch.longest_path * size / (size + WINDOW);
         if block.lanes == 1 {
             let size = stretch.size.for_block(block);
-            return stretch.scalar_trips
+            let trips_at_once = if stretch.is_sweep { costs::SWEEP_GAIN * self.shape.width as f32 } else { 1.0 };
+            return stretch.scalar_trips / trips_at_once
                 * stretch
                     .scalar_cycles
                     .hypot(stretch.recurrence.max(stretch.longest_path * size / (size + 2.0 * WINDOW)));

@@ -7,6 +7,7 @@ use super::model::Model;
 use crate::routine::Access;
 use crate::steady::SteadyExit;
 use crate::stride::along_loop;
+use crate::sweep::Sweep;
 use crate::{Axes, Block};
 
 /// An amount of work or of registers, by how often a block needs it.
@@ -35,6 +36,8 @@ pub(super) struct Stretch {
     pub scalar_trips: f32,
     /// How many divergent constructs it is in.
     pub divergence: u8,
+    /// Whether one item can run its trips in vectors.
+    pub is_sweep: bool,
     pub size: Amount,
     pub cycles: Amount,
     pub scalar_cycles: f32,
@@ -201,6 +204,7 @@ impl<'a> Profiler<'a> {
                     * if axes.is_empty() { 1.0 } else { costs::DIVERGENT_TRIPS },
                 scalar_trips: open.stretch.scalar_trips * odds.scalar * trips,
                 divergence: odds.divergence + u8::from(!axes.is_empty()),
+                is_sweep: !self.model.shape.is_brief && Sweep::of(function, self.model.fields, label).is_some(),
                 ..Stretch::default()
             };
             inner.live.add(axes, if axes.is_empty() { 0.0 } else { 1.0 + function[label].results.len() as f32 });

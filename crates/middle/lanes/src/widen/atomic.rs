@@ -1,9 +1,9 @@
 //! Widens atomics. Items that update one place combine their operands first; others take turns.
 
-use cruller_ir::{Atomic, EntitySet, Exit, Function, Op, Scalar, Space, Type, Value, Values};
+use cruller_ir::{Atomic, EntitySet, Exit, Function, Op, Space, Type, Value, Values};
 
 use super::{Vectors, Widener, machine_type};
-use crate::Remark;
+use crate::{Remark, Tactics};
 
 /// The most bytes of a vector.
 pub(super) const VECTOR_BYTES: u32 = 128;
@@ -12,7 +12,8 @@ pub(super) const VECTOR_BYTES: u32 = 128;
 struct Update {
     atomic: Atomic,
     ty: Type,
-    is_local: bool,
+    /// Whether no other thread touches the memory.
+    is_plain: bool,
 }
 
 enum Operand {
@@ -25,8 +26,7 @@ impl Widener<'_, '_> {
     pub(super) fn widen_atomic(&mut self, value: Value, atomic: Atomic) {
         self.skip_if_idle();
         let node = &self.source[value];
-        let is_local = self.source.ty(node.args[0]) == Type::Ptr(Space::Local);
-        let update = Update { atomic, ty: machine_type(node.ty), is_local };
+        let update = Update { atomic, ty: machine_type(node.ty), is_plain: self.is_unshared(node.args[0]) };
         let address = self.as_scalar(node.args[0]);
         if let Some(address) = address.filter(|_| self.block.lanes == 1 || atomic == Atomic::Load) {
             let operands: Values = node.args[1..].iter().map(|&operand| self.scalar(operand)).collect();
@@ -46,10 +46,19 @@ impl Widener<'_, '_> {
         self.hold_vectors(value, &olds);
     }
 
-    /// One scalar update. Only one thread ever touches a group's local memory.
-    fn update(&mut self, Update { atomic, ty, is_local }: Update, address: Value, operands: &[Value]) -> Value {
+    /// One thread runs a whole group, and in a serial plan the whole launch.
+    fn is_unshared(&self, mut pointer: Value) -> bool {
+        while self.source[pointer].op == Op::PtrAdd {
+            pointer = self.source[pointer].args[0];
+        }
+        self.source.ty(pointer) == Type::Ptr(Space::Local)
+            || self.program.tactics.contains(Tactics::SERIAL) && self.is_own(pointer)
+    }
+
+    /// One scalar update.
+    fn update(&mut self, Update { atomic, ty, is_plain }: Update, address: Value, operands: &[Value]) -> Value {
         let pointer = self.pointer(address, 0);
-        if !is_local {
+        if !is_plain {
             return self.b.emit(Op::Atomic(atomic), ty, &[&[pointer], operands].concat());
         }
         if atomic == Atomic::Store {
@@ -71,29 +80,13 @@ impl Widener<'_, '_> {
 
     /// One update for the block. Each item gets the value that it would have seen had they gone in order.
     fn update_together(&mut self, update: Update, op: Op, address: Value, operand: Value) -> Vectors {
-        let (scalar, lanes) = (update.ty.scalar().unwrap_or(Scalar::I32), self.block.lanes as usize);
-        let neutral = match op {
-            Op::And | Op::UMin => u64::MAX,
-            Op::SMin => scalar.sign_bit() - 1,
-            Op::SMax => scalar.sign_bit(),
-            _ => 0,
-        };
-        let mut total = self.b.constant(update.ty, neutral);
-        let neutral = self.splat(total);
-        let shifted = |this: &mut Self, vector: Value, by: usize| {
-            let indices = this.pattern(Scalar::I32, |lane| (lanes + lane - by) as u64);
-            let ty = this.b.ty(vector);
-            this.b.emit(Op::Shuffle, ty, &[neutral, vector, indices])
-        };
-        let mut before_each = Vec::new();
+        let neutral = self.neutral_vector(op, update.ty);
+        let (mut total, mut before_each) = (self.b.lane(neutral, 0), Vec::new());
         for (operand, mask) in self.vectors(operand).into_iter().zip(self.mask()) {
-            let mut running = self.b.select(mask, operand, neutral);
-            for step in 0..lanes.ilog2() {
-                let earlier = shifted(self, running, 1 << step);
-                running = self.b.binary(op, running, earlier);
-            }
-            before_each.push((total, shifted(self, running, 1)));
-            let last = self.b.lane(running, lanes as u32 - 1);
+            let counted = self.b.select(mask, operand, neutral);
+            let running = self.running_totals(op, counted);
+            before_each.push((total, self.moved_up(op, running, 1)));
+            let last = self.b.lane(running, self.block.lanes - 1);
             total = self.b.binary(op, total, last);
         }
         let old = self.update(update, address, &[total]);
@@ -136,7 +129,7 @@ impl Widener<'_, '_> {
                 this.b.store(pointer, old, 4);
             }
         };
-        if self.is_full(mask) && update.is_local {
+        if self.is_full(mask) && update.is_plain {
             for lane in 0..self.block.lanes {
                 let lane = self.b.constant(Type::I32, lane.into());
                 one(self, lane);

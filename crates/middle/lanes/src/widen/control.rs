@@ -1,12 +1,14 @@
 //! Widens regions and constructs. A uniform branch stays a branch; a divergent one runs each arm under a mask.
 
 use cruller_ir::{EntityRef, Exit, Label, Op, Region, Scalar, Target, Type, Value};
+use cruller_opt::runner;
 use smallvec::SmallVec;
 
 use super::{Vectors, Widener};
 use crate::Remark;
 use crate::steady::SteadyExit;
 use crate::stride::Strides;
+use crate::sweep::Sweep;
 
 /// Running this many vector instructions for no item is cheaper than a test and a branch that may be mispredicted.
 const SHORT_RUN: usize = 32;
@@ -157,6 +159,8 @@ impl Widener<'_, '_> {
         let mut args = self.flatten(initial, &source.params);
         if let Some(exit) = self.steady_exit(label) {
             args = self.widen_steady_trips(region, exit, &args);
+        } else if let Some(sweep) = self.sweep(label) {
+            args = self.widen_sweep(region, &sweep, &args);
         }
         self.enter(label);
         // The parts of the state that a trip can change.
@@ -190,6 +194,19 @@ impl Widener<'_, '_> {
         SteadyExit::of(self.source, strides, label)
     }
 
+    fn sweep(&self, label: Label) -> Option<Sweep> {
+        let is_wanted = self.block.lanes == 1 && self.items.is_none() && !self.program.shape.is_brief && !runner::skips("sweep");
+        is_wanted.then(|| Sweep::of(self.source, self.fields, label))?
+    }
+
+    /// Widens a loop's body up to its first test, and takes `leave` unless every lane passes that.
+    pub(super) fn leave_unless_all_stay(&mut self, body: Region, test: SteadyExit, leave: Exit) {
+        self.source[body].nodes[..test.position].iter().for_each(|&value| self.widen_node(value));
+        let all_stay = self.holds_for_all(test.condition, test.stays);
+        let some_leave = self.b.unary(Op::Not, all_stay);
+        self.b.exit_if(some_leave, leave);
+    }
+
     /// A loop for the trips that every item makes. Gives the parameters of the first other trip.
     fn widen_steady_trips(&mut self, region: Region, exit: SteadyExit, initial: &[Value]) -> Vec<Value> {
         let (source, label) = (&self.source[region], self.b.add_label());
@@ -197,10 +214,7 @@ impl Widener<'_, '_> {
         let body = self.b.open_loop(&types);
         let params = self.b[body].params.clone();
         self.receive(&source.params, &params);
-        source.nodes[..exit.position].iter().for_each(|&value| self.widen_node(value));
-        let all_stay = self.holds_for_all(exit.condition, exit.stays);
-        let some_leave = self.b.unary(Op::Not, all_stay);
-        self.b.exit_if(some_leave, Exit::breaking(label, &params));
+        self.leave_unless_all_stay(region, exit, Exit::breaking(label, &params));
         self.assumed.push((exit.condition, exit.stays));
         if self.widen_region(region) {
             let next = self.flatten(&source.exit.values, &source.params);

@@ -20,7 +20,7 @@ use super::{Program, Widener, machine_type};
 use crate::prepare::Prepared;
 use crate::routine::Fact;
 use crate::segment::{Limit, Segment};
-use crate::{Block, Report, Tiling};
+use crate::{Block, Report, Tactics, Tiling};
 
 /// What the spine knows for the loops of its segments.
 #[derive(Clone, Copy)]
@@ -36,14 +36,16 @@ pub(super) struct Loops {
 pub(crate) fn widen_kernel(
     kernel: &Prepared,
     segments: &[Segment],
-    streams: bool,
+    tactics: Tactics,
     files: Vec<String>,
 ) -> (Module, FunctionId, Report) {
     let mut program = Program {
         shape: &kernel.shape,
+        lanes: kernel.lanes,
+        tactics,
         callees: &kernel.callees,
         frame_bytes: kernel.frame_bytes(),
-        streamed: if streams { kernel.write_only() } else { Values::new() },
+        streamed: if tactics.contains(Tactics::STREAM) { kernel.write_only() } else { Values::new() },
         module: Module { files, ..Module::default() },
         report: Report::new(&kernel.routine.function, segments),
         instances: Instances::default(),

@@ -1,6 +1,6 @@
 //! Widens loads and stores: as whole vectors where the addresses allow, and as gathers and scatters where not.
 
-use cruller_ir::{Exit, Flags, Op, Scalar, Space, Type, Value, Values};
+use cruller_ir::{Exit, Flags, Op, Scalar, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::form::Form;
@@ -208,10 +208,10 @@ impl Widener<'_, '_> {
     }
 
     /// Calls `load` once for each different key, with its first vector and the mask of all that share it.
-    fn load_each<K: PartialEq>(&mut self, keys: &[K], load: impl Fn(&mut Self, usize, Value) -> Value) -> Vectors {
-        let (masks, mut loaded) = (self.mask(), Vectors::new());
+    pub(super) fn load_each<K: PartialEq, T: Clone>(&mut self, keys: &[K], load: impl Fn(&mut Self, usize, Value) -> T) -> SmallVec<[T; 16]> {
+        let (masks, mut loaded) = (self.mask(), SmallVec::<[T; 16]>::new());
         for (vector, key) in keys.iter().enumerate() {
-            let value = keys[..vector].iter().position(|earlier| earlier == key).map(|earlier| loaded[earlier]);
+            let value = keys[..vector].iter().position(|earlier| earlier == key).map(|earlier| loaded[earlier].clone());
             loaded.push(value.unwrap_or_else(|| {
                 let sharers = keys.iter().zip(&masks).filter(|(other, _)| *other == key);
                 let mask = sharers.fold(masks[vector], |union, (_, &mask)| self.b.binary(Op::Or, union, mask));
@@ -266,50 +266,5 @@ impl Widener<'_, '_> {
         let bits = self.b.emit(Op::MaskToBits, Type::I32, &[mask]);
         let zeros = self.b.unary(Op::Clz, bits);
         self.b.with_constant(Op::Xor, zeros, 31)
-    }
-
-    fn access_irregularly(&mut self, fields: &[Access], is_expected: bool) -> Loaded {
-        let (first, lanes) = (&fields[0], self.block.lanes as usize);
-        // For each vector: a scalar address, indices and their scale.
-        let indices = self.vectors(first.index);
-        let places: SmallVec<[(Value, i64, Value, u8); 4]> = match self.form(first.root) {
-            Some(root) if root.guard.is_none() && root.has_step(self.block, 0) => {
-                let place =
-                    |(vector, index)| (root.base(vector * lanes), root.offset(vector * lanes), index, first.scale);
-                indices.into_iter().enumerate().map(place).collect()
-            }
-            _ => {
-                let (null, roots) = (self.b.constant(Type::I64, 0), self.vectors(first.root));
-                let place = |(root, index)| {
-                    let bytes = self.scaled(index, first.scale);
-                    (null, 0, self.b.binary(Op::IAdd, root, bytes), 1)
-                };
-                roots.into_iter().zip(indices).map(place).collect()
-            }
-        };
-        if let Some(loaded) = self.access_records(fields, &places) {
-            return loaded;
-        }
-        if is_expected {
-            self.remark(if first.stored.is_some() { Remark::Scatter } else { Remark::Gather });
-        }
-        let mut loaded = Loaded::new();
-        for field in fields {
-            let pointer = |place: &(Value, i64, _, _)| self.pointer(place.0, place.1.wrapping_add(field.displacement));
-            let pointers: Values = places.iter().map(pointer).collect();
-            let Some(stored) = field.stored else {
-                loaded.extend(self.load_each(&places, |this, vector, mask| {
-                    let (_, _, indices, scale) = places[vector];
-                    let ty = this.vector_type(field.ty);
-                    this.b.emit(Op::Gather(scale), ty, &[pointers[vector], indices, mask])
-                }));
-                continue;
-            };
-            for (vector, (value, mask)) in self.vectors(stored).into_iter().zip(self.mask()).enumerate() {
-                let (_, _, indices, scale) = places[vector];
-                self.b.emit(Op::Scatter(scale), Type::Void, &[pointers[vector], indices, value, mask]);
-            }
-        }
-        loaded
     }
 }

@@ -7,9 +7,10 @@ use cruller_ir::{Op, Scalar, Space, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::form::Form;
+use super::irregular::Place;
 use super::memory::Loaded;
 use super::route::{Pick, Picks, route};
-use super::{Vectors, Widener, machine_type};
+use super::{Vectors, Widener};
 use crate::Remark;
 use crate::routine::Access;
 
@@ -120,7 +121,7 @@ impl Widener<'_, '_> {
             let sources: Vec<Value> = sources.map(|source| self.put_in_carrier(source, ty)).collect();
             let routed = route(&mut self.b, &sources, &plan.inverse());
             for ((window, pointer), value) in plan.windows.iter().zip(pointers).zip(routed) {
-                let (value, mask) = (self.take_from_carrier(value, ty, ty), used(self, window));
+                let (value, mask) = (self.low_part(value, element.into()), used(self, window));
                 let is_padded = is_scratch(&fields[0]) && !self.program.shape.has_cheap_masks();
                 self.store_vector(&fields[0], pointer, value, mask, is_padded);
             }
@@ -130,7 +131,7 @@ impl Widener<'_, '_> {
             let loaded = if window.used == 1 {
                 let scalar = self.b.load(element.into(), pointer, element.bytes());
                 self.splat(scalar)
-            } else if window.is_inside {
+            } else if window.is_inside || self.may_read_past(&fields[0]) {
                 self.b.load(ty, pointer, element.bytes())
             } else {
                 let mask = used(self, window);
@@ -142,10 +143,7 @@ impl Widener<'_, '_> {
         let routed = route(&mut self.b, &sources, &plan.picks);
         let mut loaded = Loaded::new();
         for (index, field) in fields.iter().enumerate() {
-            let wanted = self.vector_type(machine_type(field.ty));
-            loaded.extend(
-                routed[index..].iter().step_by(fields.len()).map(|&value| self.take_from_carrier(value, ty, wanted)),
-            );
+            loaded.extend(routed[index..].iter().step_by(fields.len()).map(|&value| self.low_part(value, field.ty)));
         }
         loaded
     }
@@ -157,22 +155,16 @@ impl Widener<'_, '_> {
         if bits.bytes() < word.bytes() { self.b.emit(Op::ZExt, word, &[value]) } else { value }
     }
 
-    fn take_from_carrier(&mut self, value: Value, bits: Type, ty: Type) -> Value {
-        let value = if self.b.ty(value) == bits { value } else { self.b.emit(Op::Trunc, bits, &[value]) };
-        self.b.emit(Op::Bitcast, ty, &[value])
-    }
-
-    /// Accesses a record at each item's own address, and transposes. `places` has for each vector an address, a
-    /// displacement, indices and their scale.
-    pub(super) fn access_records(&mut self, fields: &[Access], places: &[(Value, i64, Value, u8)]) -> Option<Loaded> {
+    /// Accesses a record at each item's own address, and transposes.
+    pub(super) fn access_records(&mut self, fields: &[Access], places: &[Place]) -> Option<Loaded> {
         let (lanes, is_load) = (self.block.lanes as usize, fields[0].stored.is_none());
         if fields.len() < Self::RECORD_FIELDS || !is_load && !self.all_are_running() {
             return None;
         }
-        self.remark(if is_load { Remark::PermutedLoad } else { Remark::PermutedStore });
         let plan = Windows::new(fields, lanes, lanes, |item| (item, 0))?;
+        self.remark(if is_load { Remark::PermutedLoad } else { Remark::PermutedStore });
         let mut by_vector = Vec::new();
-        for (vector, (&(address, displacement, indices, scale), mask)) in places.iter().zip(self.mask()).enumerate() {
+        for (vector, (&Place { address, displacement, indices, scale }, mask)) in places.iter().zip(self.mask()).enumerate() {
             let access = |this: &mut Self| {
                 // Items that are not running read the record of one that is.
                 let (lane, ty) = (this.last_lane(mask), this.b.ty(indices).with_lanes(1));

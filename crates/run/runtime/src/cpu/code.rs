@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 use std::{ptr, slice};
 
-use cruller_kernel::cpu::{self, Executable, Interface, SCRATCH_PADDING, Specialization};
+use cruller_kernel::cpu::{self, Executable, Interface, SCRATCH_PADDING, Specialization, Tactics};
 use cruller_kernel::guarded;
 
 use super::scratch::with_scratch;
@@ -30,6 +30,11 @@ impl Code {
         let compile_time = start.elapsed();
         clock::count_compiling(compile_time);
         Ok(Code { executable, interface, compile_time })
+    }
+
+    /// Whether one thread must run the whole launch.
+    pub fn is_serial(&self) -> bool {
+        self.interface.plan.tactics.contains(Tactics::SERIAL)
     }
 
     /// Runs some cells of a grid on this thread.

@@ -3,8 +3,10 @@
 mod code;
 mod hardware;
 mod launch;
+mod pace;
 mod pool;
 mod scratch;
+mod search;
 mod signal;
 mod tiles;
 mod tuner;

@@ -11,20 +11,22 @@ use cruller_kernel::cpu::Plan;
 
 use super::code::Code;
 
-const TRIAL_LIMIT: usize = 10;
-/// A kernel runs for this many times as long as the search spends compiling.
-const RUN_PER_COMPILE: u32 = 2;
+const TRIAL_LIMIT: usize = 14;
 /// The evidence that a verdict needs.
 const LEAST_PAIRS: usize = 12;
 const LEAST_TIME: Duration = Duration::from_millis(1);
 /// A rival must take at most this share of the champion's time.
 const MARGIN: f32 = 0.96;
+/// A few pairs decide if one side takes this many times as long in each.
+const CLEAR_MARGIN: f32 = 1.25;
 
 pub struct Tuner {
     pub champion: Arc<Code>,
     pub rival: Option<Arc<Code>>,
     tried: Vec<Plan>,
     pairs: Vec<Pair>,
+    /// How many times as long as the search spends compiling the kernel must run.
+    patience: u32,
     run_time: Duration,
     /// Of every plan so far.
     pub compile_time: Duration,
@@ -45,14 +47,19 @@ impl Pair {
 
 /// Whether a rival is so much slower that it should get no more slices.
 pub fn is_hopeless(pairs: &[Pair]) -> bool {
-    pairs.len() >= 4 && pairs.iter().all(|pair| pair.ratio() > 1.25)
+    is_one_sided(pairs, |ratio| ratio > CLEAR_MARGIN)
+}
+
+fn is_one_sided(pairs: &[Pair], test: fn(f32) -> bool) -> bool {
+    pairs.len() >= 4 && pairs.iter().map(Pair::ratio).all(test)
 }
 
 impl Tuner {
-    pub fn new(code: Code) -> Tuner {
+    pub fn new(code: Arc<Code>, patience: u32) -> Tuner {
         let (tried, compile_time) = (vec![code.interface.plan.clone()], code.compile_time);
         Tuner {
-            champion: Arc::new(code),
+            champion: code,
+            patience,
             rival: None,
             tried,
             pairs: Vec::new(),
@@ -72,7 +79,7 @@ impl Tuner {
 
     /// Compiles the next rival, if there is none and the kernel has earned one.
     pub fn find_rival(&mut self, compile: impl FnOnce(&Plan) -> Option<Code>) {
-        let is_due = self.rival.is_none() && self.run_time >= self.compile_time * RUN_PER_COMPILE;
+        let is_due = self.rival.is_none() && self.run_time >= self.compile_time * self.patience;
         let Some(plan) = self.untried().filter(|_| is_due).cloned() else { return };
         self.rival = compile(&plan).inspect(|code| self.compile_time += code.compile_time).map(Arc::new);
         self.tried.push(plan);
@@ -99,6 +106,9 @@ fn verdict(pairs: &mut [Pair]) -> Option<bool> {
     if is_hopeless(pairs) {
         return Some(false);
     }
+    if is_one_sided(pairs, |ratio| ratio < 1.0 / CLEAR_MARGIN) {
+        return Some(true);
+    }
     if pairs.len() < LEAST_PAIRS || total(pairs, |pair| pair.champion) < LEAST_TIME {
         return None;
     }
@@ -119,7 +129,8 @@ mod tests {
 
     #[test]
     fn a_verdict_needs_evidence_and_ignores_interruptions() {
-        assert_eq!(judge(&[80; 6]), None);
+        assert_eq!(judge(&[90; 6]), None);
+        assert_eq!(judge(&[50; 4]), Some(true));
         assert_eq!(judge(&[200; 4]), Some(false));
         assert_eq!(judge(&[99; 12]), Some(false));
         assert_eq!(judge(&[[80; 11].as_slice(), &[5000]].concat()), Some(true));

@@ -11,8 +11,7 @@ use std::time::Duration;
 use cruller_kernel::cpu::{self, GroupUse, Isa, Specialization};
 use parking_lot::Mutex;
 
-use super::code::Code;
-use super::tuner::Tuner;
+use super::search::Variant;
 use crate::{Kernel, Result};
 
 /// A kernel keeps the code of this many kinds of launch, the most recent ones.
@@ -23,12 +22,6 @@ pub fn isa() -> Option<Isa> {
     static ISA: LazyLock<Option<Isa>> =
         LazyLock::new(|| Isa::asked().filter(|isa| isa.is_supported() || cpu::is_interpreted()).or_else(Isa::detect));
     *ISA
-}
-
-/// The code for one kind of launch.
-pub struct Variant {
-    specialization: Specialization,
-    pub tuner: Mutex<Tuner>,
 }
 
 #[derive(Default)]
@@ -46,7 +39,7 @@ impl Variants {
     }
 
     pub fn compile_time(&self) -> Duration {
-        self.made.lock().iter().map(|variant| variant.tuner.lock().compile_time).sum()
+        self.made.lock().iter().map(|variant| variant.compile_time()).sum()
     }
 
     pub fn is_hot(&self) -> bool {
@@ -66,10 +59,7 @@ impl Variants {
         let variant = match made.iter().rposition(|variant| variant.specialization == *specialization) {
             Some(index) if index == made.len() - 1 => return Ok(made[index].clone()),
             Some(index) => made.remove(index),
-            None => {
-                let tuner = Mutex::new(Tuner::new(Code::new(kernel, specialization)?));
-                Arc::new(Variant { specialization: specialization.clone(), tuner })
-            }
+            None => Arc::new(Variant::new(kernel, specialization.clone())?),
         };
         if made.len() == VARIANT_LIMIT {
             made.remove(0);

@@ -12,8 +12,9 @@ use crate::{Error, Result};
 /// The alignment of every allocation: that of the widest type, `long16`.
 pub const ALIGNMENT: usize = 128;
 
-/// Real kernels stray a vector or two past their buffers, and get away with it on GPUs. This keeps the heap safe.
-const SLACK: usize = 128;
+/// Real kernels stray a vector or two past their buffers, and get away with it on GPUs. This keeps the heap safe,
+/// and the CPU's code relies on it to read whole vectors.
+const SLACK: usize = cruller_kernel::cpu::BUFFER_PADDING;
 
 const HUGE_PAGE: usize = 2 << 20;
 

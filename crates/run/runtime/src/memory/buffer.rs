@@ -72,6 +72,15 @@ impl Buffer {
         Arc::new(Buffer { address, size, mirror: Mirror::default(), hooks: DropHooks::default(), backing })
     }
 
+    /// Whether its memory was allocated here, and so has padding after it.
+    pub(crate) fn is_own(&self) -> bool {
+        match &self.backing {
+            Backing::Owned { .. } => true,
+            Backing::Part { parent } => parent.is_own(),
+            Backing::Borrowed => false,
+        }
+    }
+
     /// In bytes.
     pub fn size(&self) -> usize {
         self.size

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use cruller_ir::kernel::{ArgumentKind, ImageDescriptor, ImageField, Query};
-use cruller_kernel::cpu::{Input, Interface};
+use cruller_kernel::cpu::{BUFFER_PADDING, Input, Interface};
 use smallvec::SmallVec;
 
 use super::shape::{Geometry, Part};
@@ -31,21 +31,19 @@ impl Inputs {
             sizes.chain([interface.shared_bytes as usize]).map(|size| size.next_multiple_of(ALIGNMENT) as u64).sum()
         };
         let (shared_bytes, mut structs) = (local_offset(arguments.len()), Vec::new());
-        let word = |input: &Input| match *input {
+        let word_for = |input: &Input| match *input {
             Input::Argument { index, offset } => match arguments[index as usize] {
                 Resolved::Bytes(bytes)
                     if launch.kernel.signature().arguments[index as usize].kind == ArgumentKind::Struct =>
                 {
-                    let mut copy = vec![0; bytes.len() + ALIGNMENT];
+                    let mut copy = vec![0; bytes.len() + ALIGNMENT + BUFFER_PADDING];
                     let start = copy.as_ptr().align_offset(ALIGNMENT);
                     copy[start..][..bytes.len()].copy_from_slice(bytes);
                     let address = copy.as_ptr().expose_provenance() + start;
                     structs.push(copy);
                     address as u64
                 }
-                Resolved::Bytes(bytes) => {
-                    bytes[offset as usize..].iter().take(8).rfold(0, |word, &byte| word << 8 | u64::from(byte))
-                }
+                Resolved::Bytes(bytes) => word(&bytes[offset as usize..]),
                 Resolved::Pointer { address, .. } => address as u64,
                 Resolved::Image { descriptor, .. } => ptr::from_ref(descriptor).expose_provenance() as u64,
                 Resolved::Sampler(bits) => bits.into(),
@@ -70,8 +68,13 @@ impl Inputs {
             Input::SharedBytes => shared_bytes,
             Input::PrintfBuffer => launch.printf_buffer as u64,
         };
-        Inputs { words: interface.inputs.iter().map(word).collect(), shared_bytes, structs }
+        Inputs { words: interface.inputs.iter().map(word_for).collect(), shared_bytes, structs }
     }
+}
+
+/// The number that the first eight bytes, or fewer, stand for.
+pub fn word(bytes: &[u8]) -> u64 {
+    bytes.iter().take(8).rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 fn image_field(image: &ImageDescriptor, field: ImageField) -> u64 {

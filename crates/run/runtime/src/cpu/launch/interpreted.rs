@@ -4,14 +4,14 @@
 
 use cruller_interpret::{Argument, Fault, Machine, Program};
 use cruller_ir::Space;
-use cruller_kernel::cpu::{self, SCRATCH_PADDING, Vectorized};
+use cruller_kernel::cpu::{self, BUFFER_PADDING, SCRATCH_PADDING, Vectorized};
 use cruller_kernel::guarded;
 
 use super::inputs::Inputs;
 use super::shape::{Geometry, Part};
 use crate::launch::Launch;
 use crate::reference::{lend, lend_launch};
-use crate::{Error, Result};
+use crate::{Buffer, Error, Result};
 
 pub fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     let (kernel, addresses) = (launch.kernel, launch.kernel.globals().addresses());
@@ -22,10 +22,18 @@ pub fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()>
 }
 
 fn interpret(launch: &Launch, code: &Vectorized, inputs: &Inputs, part: &Part) -> std::result::Result<(), Fault> {
-    let (interface, grid) = (&code.interface, part.grid(code.interface.leading_axis, code.interface.grain));
+    let (interface, grid) = (&code.interface, part.bounds.grid(&code.interface));
     let program = Program::new(&code.module, &code.module[code.entry])?;
     let mut machine = Machine::new(&program);
     lend_launch(&mut machine, launch);
+    let buffers = launch.arguments.iter().filter(|argument| argument.is_own()).filter_map(crate::Argument::buffer);
+    let globals = launch.kernel.module().globals.iter().map(|(id, global)| {
+        let start = launch.kernel.globals().addresses()[id] as usize;
+        start..start + global.size as usize
+    });
+    for object in buffers.map(Buffer::addresses).chain(globals) {
+        lend(&mut machine, "padded memory", Space::Constant, object.start..object.end + BUFFER_PADDING);
+    }
     let by_value = inputs.structs.iter().map(|bytes| (bytes.as_ptr().expose_provenance(), bytes.len()));
     for (start, size) in by_value {
         lend(&mut machine, "a struct argument", Space::Constant, start..start + size);

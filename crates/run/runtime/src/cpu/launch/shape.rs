@@ -5,9 +5,9 @@ use std::ops::Range;
 use cruller_kernel::cpu::{GroupUse, Isa, KnownArgument, SMALL_BUFFER, SMALL_RANGE, Shape, Specialization, Tiling};
 use smallvec::SmallVec;
 
-use crate::Result;
-use crate::cpu::tiles::Grid;
-use crate::cpu::{Hardware, Variants};
+use crate::{Argument, Result};
+use crate::cpu::tiles::Bounds;
+use crate::cpu::{Hardware, Pool, Variants};
 use crate::launch::{Launch, Resolved};
 
 /// A larger launch is likely to repay the best code at once.
@@ -29,24 +29,11 @@ pub struct Geometry {
     group_use: GroupUse,
 }
 
-/// A box of groups or positions.
+/// Some of a launch, which has one shape.
 pub struct Part {
     pub specialization: Specialization,
-    starts: [u64; 3],
-    ends: [u64; 3],
+    pub bounds: Bounds,
     pub origin: [u64; 3],
-}
-
-impl Part {
-    /// `grain` is what the code wants a tile of items to start at a multiple of.
-    pub fn grid(&self, leading_axis: usize, grain: [u32; 3]) -> Grid {
-        if let Tiling::Groups(_) = self.specialization.shape.tiling {
-            return Grid::new(self.starts, self.ends, [1; 3]);
-        }
-        let mut ends = self.ends;
-        ends.swap(0, leading_axis);
-        Grid::new([0; 3], ends, grain)
-    }
 }
 
 impl Geometry {
@@ -70,6 +57,8 @@ impl Geometry {
                 is_brief: self.is_brief,
                 has_origin: !is_small || origin != [0; 3],
                 has_small_buffers: facts.are_small,
+                has_own_buffers: launch.arguments.iter().all(Argument::is_own),
+                threads: Pool::global().threads() as u32,
                 streamed: facts.streamed,
                 ..shape
             };
@@ -80,7 +69,8 @@ impl Geometry {
                 known: facts.known.clone(),
                 plan: None,
             };
-            run(&Part { specialization, starts, ends, origin })
+            let holds_groups = matches!(shape.tiling, Tiling::Groups(_));
+            run(&Part { specialization, bounds: Bounds { starts, ends, holds_groups }, origin })
         };
 
         // Groups too small to fill a vector are better not kept together.
