@@ -28,7 +28,9 @@ pub(crate) fn knowable_arguments(kernel: &Prepared) -> SmallVec<[Knowable; 4]> {
     let mut sources = vec![0_u64; function.nodes.len()];
     let (mut all, mut decisive, mut approximated) = (0, 0, 0);
     for (fact, param) in kernel.routine.facts.iter() {
-        if let (Fact::Input(Input::Argument { index: index @ ..63, offset: 0 }), true) = (fact, function.ty(param).is_int()) {
+        if let (Fact::Input(Input::Argument { index: index @ ..63, offset: 0 }), true) =
+            (fact, function.ty(param).is_int())
+        {
             sources[param.index()] = 1 << index;
             all |= 1 << index;
         }

@@ -8,7 +8,7 @@ use crate::Layout;
 /// Offsets into buffers below this size are computed in 32 bits, with room for the constants that move out of them.
 pub const SMALL_BUFFER: u64 = (1 << 31) - (1 << 24);
 
-/// How far past the end of [the driver's own memory](Shape::has_own_buffers) the code may read.
+/// How far outside [the driver's own memory](Shape::has_own_buffers) the code may read.
 pub const BUFFER_PADDING: usize = 128;
 
 /// Positions on an axis, and the global ids of a [small](Shape::is_small) launch, are below this.
@@ -67,6 +67,8 @@ pub struct Shape {
     pub has_subgroups: bool,
     /// Whether the launch is so short that compiling quickly matters more than running quickly.
     pub is_brief: bool,
+    /// Whether there are so many items that what they write is likely to fill its buffers.
+    pub has_many_items: bool,
     /// Whether every global id is below [`SMALL_RANGE`].
     pub is_small: bool,
     /// Whether [`Input::Origin`] is anything but zero.
@@ -126,6 +128,7 @@ impl Shape {
             group_size,
             has_subgroups: false,
             is_brief: false,
+            has_many_items: true,
             is_small: true,
             has_origin: false,
             has_small_buffers: true,

@@ -95,10 +95,14 @@ pub fn vectorize(
     let files = module.files.clone();
     let mut source = Source::new(module, kernel, shape.width, addresses);
     let (mut prepared, leading_axis) = source.prepare(*shape);
-    let knowable = if shape.is_brief || runner::skips("values") { SmallVec::new() } else { knowable::knowable_arguments(&prepared) };
+    let knowable = if shape.is_brief || runner::skips("values") {
+        SmallVec::new()
+    } else {
+        knowable::knowable_arguments(&prepared)
+    };
     let is_simple = !prepared.has_barriers && !shape.is_brief;
     let estimates = Estimates::new(&prepared, is_simple && source.has_short_loops());
-    let plan = plan.cloned().unwrap_or_else(|| estimates.best());
+    let plan = estimates.complete(plan);
     // Scalar code has no use for interleaved memory.
     let width = if is_simple && plan.blocks == [Block::SCALAR] { 1 } else { shape.width };
     let unrolls = plan.tactics.contains(Tactics::UNROLL);
@@ -120,7 +124,8 @@ pub fn vectorize(
         leading_axis,
         grain: [0, 1, 2].map(|axis| segments.iter().map(|segment| segment.block.extent(axis)).max().unwrap_or(1)),
         cycles: estimates.cycles(&plan),
-        has_loops: !prepared.callees.is_empty() || prepared.routine.function.nodes.values().any(|node| matches!(node.op, Op::Loop(_))),
+        has_loops: !prepared.callees.is_empty()
+            || prepared.routine.function.nodes.values().any(|node| matches!(node.op, Op::Loop(_))),
         has_own_atomics: prepared.has_own_atomics(),
         knowable,
         neighbours: estimates.neighbours(&plan, &report),

@@ -247,7 +247,11 @@ impl Lowering<'_, '_> {
             }
             Op::Trunc if self.source.ty(node.args[0]) == Type::I64 && node.ty == Type::I32 => {
                 let wide = self.value(node.args[0]);
-                self.narrow(wide)
+                if self.b.is_long_arithmetic(wide) {
+                    self.b.emit(Op::Trunc, node.ty, &[wide])
+                } else {
+                    self.narrow(wide)
+                }
             }
             Op::Call(callee) => self.call(callee, value),
             op => {

@@ -18,10 +18,12 @@ bitflags::bitflags! {
         const SERIAL = 1 << 0;
         /// A gather first tests whether its indices are close together, and if so loads and permutes.
         const NEARBY = 1 << 1;
+        /// Short loops around barriers are written out, so that each trip has segments of its own.
+        const STAGES = 1 << 2;
         /// Large buffers that are only written bypass the caches.
-        const STREAM = 1 << 2;
+        const STREAM = 1 << 3;
         /// Short loops are unrolled.
-        const UNROLL = 1 << 3;
+        const UNROLL = 1 << 4;
     }
 }
 
@@ -34,9 +36,18 @@ impl Tactics {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
-    /// One for each segment.
+    /// One for each segment, or none if they are left to the cost model.
     pub(crate) blocks: Vec<Block>,
     pub tactics: Tactics,
+}
+
+impl Plan {
+    /// What the optimiser's [target](cruller_opt::TargetDescription::barrier_unroll) must allow for a plan.
+    pub fn barrier_unroll(plan: Option<&Plan>) -> u32 {
+        const STAGES_SIZE: u32 = 1200;
+        let is_wanted = runner::forces("stages") || plan.is_some_and(|plan| plan.tactics.contains(Tactics::STAGES));
+        if is_wanted { STAGES_SIZE } else { 0 }
+    }
 }
 
 pub(crate) struct Estimates {
@@ -44,6 +55,7 @@ pub(crate) struct Estimates {
     blocks: Vec<Vec<(Block, f32)>>,
     offered: Tactics,
     has_sweeps: bool,
+    has_many_items: bool,
     is_fixed: bool,
 }
 
@@ -58,17 +70,33 @@ impl Estimates {
         if !kernel.shape.is_brief {
             offered.set(Tactics::SERIAL, kernel.has_own_atomics());
             offered.set(Tactics::NEARBY, kernel.shape.has_own_buffers);
+            offered.set(Tactics::STAGES, kernel.has_short_spine_loop());
             offered.set(Tactics::STREAM, !kernel.write_only().is_empty());
             offered.set(Tactics::UNROLL, may_unroll);
             offered -= Tactics::named(runner::skips);
         }
         let (blocks, has_sweeps) = Model::rank_blocks(kernel);
-        Self { blocks, offered, has_sweeps, is_fixed: kernel.shape.is_brief || runner::skips("race") }
+        Self {
+            blocks,
+            offered,
+            has_sweeps,
+            has_many_items: kernel.shape.has_many_items,
+            is_fixed: kernel.shape.is_brief || runner::skips("race"),
+        }
     }
 
-    pub fn best(&self) -> Plan {
+    /// The plan that is asked for, with what it leaves open filled in.
+    pub fn complete(&self, asked: Option<&Plan>) -> Plan {
         let blocks: Vec<Block> = self.blocks.iter().map(|ranking| ranking[0].0).collect();
-        let mut tactics = Tactics::STREAM | Tactics::named(runner::forces);
+        match asked {
+            Some(asked) if asked.blocks.is_empty() => return Plan { blocks, tactics: asked.tactics },
+            Some(asked) => return asked.clone(),
+            None => {}
+        }
+        let mut tactics = Tactics::named(runner::forces);
+        if self.has_many_items {
+            tactics |= Tactics::STREAM;
+        }
         if blocks == [Block::SCALAR] && !self.has_sweeps {
             tactics |= Tactics::UNROLL;
         }
@@ -86,7 +114,13 @@ impl Estimates {
         let has = |wanted: &[Remark]| report.remarks.iter().any(|(_, remark)| wanted.contains(remark));
         // Only the data can say whether vectors or scalar code do better on these.
         let is_uncertain = plan.blocks.contains(&Block::SCALAR)
-            || has(&[Remark::Gather, Remark::Scatter, Remark::CheckedLoad, Remark::SerialAtomic, Remark::DivergentLoop]);
+            || has(&[
+                Remark::Gather,
+                Remark::Scatter,
+                Remark::CheckedLoad,
+                Remark::SerialAtomic,
+                Remark::DivergentLoop,
+            ]);
         let (mut near, mut opposite) = (Vec::new(), Vec::new());
         for (index, ranking) in
             self.blocks.iter().enumerate().filter(|(_, ranking)| ranking[0].1 >= Self::LEAST_SHARE * total)
@@ -106,14 +140,17 @@ impl Estimates {
                 neighbour
             })
         });
-        let mut tactics = self.offered;
+        let mut tactics = self.offered - (plan.tactics & Tactics::STAGES);
         if !has(&[Remark::Gather, Remark::NearbyLoad]) {
             tactics -= Tactics::NEARBY;
         }
         let toggled = |among: Tactics| {
-            (tactics & among).into_iter().map(|tactic| Plan { tactics: plan.tactics ^ tactic, ..plan.clone() })
+            let blocks = |tactic| if tactic == Tactics::STAGES { Vec::new() } else { plan.blocks.clone() };
+            (tactics & among)
+                .into_iter()
+                .map(move |tactic| Plan { blocks: blocks(tactic), tactics: plan.tactics ^ tactic })
         };
-        let bold = Tactics::SERIAL | Tactics::NEARBY;
+        let bold = Tactics::SERIAL | Tactics::NEARBY | Tactics::STAGES;
         let mut plans: Vec<Plan> = toggled(bold).collect();
         plans.extend(near.next().into_iter().chain(opposite.next()).chain(near.next()));
         plans.extend(toggled(!bold).chain(near).chain(opposite));

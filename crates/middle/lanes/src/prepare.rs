@@ -96,6 +96,26 @@ impl Prepared {
         (self.scratch.private * u64::from(self.shape.width)).next_multiple_of(64)
     }
 
+    /// Whether a loop around barriers counts from a constant up to or down to one, and so may be written out.
+    pub fn has_short_spine_loop(&self) -> bool {
+        let function = &self.routine.function;
+        let is_constant = |value: &Value| function.as_constant(*value).is_some();
+        let is_segment = |&value: &Value| {
+            function[value].op.label().is_some_and(|label| self.segments.binary_search(&label).is_ok())
+        };
+        function.nodes.values().any(|node| {
+            let Op::Loop(label) = node.op else { return false };
+            let body = &function[function[label].regions[0]];
+            let ends_at_constant = |&value: &Value| {
+                let test = &function[value];
+                test.ty == Type::BOOL && test.args.iter().any(is_constant) && self.variance.is_uniform(value)
+            };
+            body.nodes.iter().any(is_segment)
+                && node.args.iter().any(is_constant)
+                && body.nodes.iter().any(ends_at_constant)
+        })
+    }
+
     /// Whether it has atomics outside local memory, on buffers that only the driver's threads are using.
     pub fn has_own_atomics(&self) -> bool {
         let function = &self.routine.function;

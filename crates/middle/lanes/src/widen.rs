@@ -15,7 +15,9 @@ mod atomic;
 mod call;
 mod control;
 mod form;
+mod halves;
 mod infer;
+mod interleaved;
 mod irregular;
 mod items;
 mod mask;
@@ -30,6 +32,7 @@ use std::cell::OnceCell;
 
 use cruller_ir::{EntityRef, EntitySet, Function, Module, Op, Properties, Scalar, Scope, Space, Type, Value, Values};
 use cruller_opt::{Simplifier, Style};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::fields::Fields;
@@ -92,6 +95,8 @@ struct Widener<'a, 'p> {
     assumed: Vec<(Value, bool)>,
     /// Loads that happened with an earlier field.
     loaded_ahead: Vec<Value>,
+    /// Of the fields that were loaded as windows.
+    origins: FxHashMap<Value, interleaved::Origin>,
     items: Option<items::Loops>,
 }
 
@@ -122,6 +127,7 @@ impl<'a, 'p> Widener<'a, 'p> {
             pool: Vec::new(),
             assumed: Vec::new(),
             loaded_ahead: Vec::new(),
+            origins: FxHashMap::default(),
             items: None,
         }
     }

@@ -29,6 +29,8 @@ pub struct TargetDescription {
     pub small_unroll: u32,
     /// How large it may become when the source asks, or when that frees an array from memory.
     pub large_unroll: u32,
+    /// How large a loop with barriers may become, for the constants that each trip then has.
+    pub barrier_unroll: u32,
     /// The most work that both arms of an `if` may do together and still become selects.
     pub flatten: u32,
 }
@@ -46,6 +48,7 @@ impl TargetDescription {
         inline_growth: 6000,
         small_unroll: 160,
         large_unroll: 12_000,
+        barrier_unroll: 0,
         flatten: 12,
     };
 

@@ -8,7 +8,7 @@ use crate::inline::Inliner;
 use crate::lower::{
     Scalarizer, carry_lanes, infer_spaces, lower_bulk_memory, lower_printf, scalarize_signatures, widen,
 };
-use crate::memory::{Aliases, forward_accesses, hoist_accesses, localize_globals};
+use crate::memory::{Aliases, forward_accesses, hoist_accesses, localize_globals, merge_stores};
 use crate::place::{Placement, PrivateBudget, place_arrays};
 use crate::promote::promote;
 use crate::pure_calls::mark_pure_calls;
@@ -195,7 +195,8 @@ fn improve_accesses(Context { module, target, .. }: Context, function: &mut Func
     if is_hoisted {
         run("promote", module, function, |function| promote(module, function));
     }
-    is_forwarded || is_hoisted
+    let is_merged = target.style == Style::Machine && run("merge-stores", module, function, merge_stores);
+    is_forwarded || is_hoisted || is_merged
 }
 
 /// Returns whether it changed anything.

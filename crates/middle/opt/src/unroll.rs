@@ -26,6 +26,8 @@ use crate::{Launch, Style, TargetDescription, remove_dead_code};
 
 /// No loop with more trips is unrolled, even if nothing would be left of it.
 const MOST_TRIPS: u64 = 1024;
+/// Enough for a tree over the largest group.
+const MOST_BARRIER_TRIPS: u64 = 12;
 /// How many loops of the largest size one pass may write out.
 const LARGE_LOOPS: u64 = 8;
 
@@ -83,7 +85,13 @@ impl<'a> Unroller<'a> {
         let (body, unroll) = (function[label].regions[0], function[label].unroll);
         let is_wanted = unroll == Unroll::Always || self.indexing.contains(label);
         let small = u64::from(self.target.small_unroll);
-        let budget = if is_wanted { self.fuel.min(self.target.large_unroll.into()).max(small) } else { small };
+        let has_barrier = || contains(function, body, &|node| matches!(node.op, Op::Barrier(_)));
+        let is_between_barriers = !is_wanted && self.target.barrier_unroll > 0 && has_barrier();
+        let budget = match (is_wanted, is_between_barriers) {
+            (true, _) => self.fuel.min(self.target.large_unroll.into()).max(small),
+            (_, true) => self.fuel.min(self.target.barrier_unroll.into()),
+            _ => small,
+        };
         (unroll != Unroll::Never && !skips("unroll")).then_some(())?;
         // A trip that leaves any node behind uses up some of the budget.
         let most_trips = |folded_nodes| match function[body].nodes.len() as u64 > folded_nodes {
@@ -100,7 +108,11 @@ impl<'a> Unroller<'a> {
             Op::Loop(_) | Op::Call(_) => true,
             op => op.is(Properties::CONVERGENT),
         };
-        if !is_wanted && contains(function, body, &is_heavy) {
+        let is_too_heavy = match is_between_barriers {
+            true => full_trips > MOST_BARRIER_TRIPS,
+            false => !is_wanted && contains(function, body, &is_heavy),
+        };
+        if is_too_heavy {
             return None;
         }
         let size = self.size(function, body).saturating_sub(count.folded_nodes).saturating_mul(full_trips);

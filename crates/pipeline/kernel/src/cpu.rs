@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 
 pub use back_end::{Code, Executable, Isa};
 pub use cruller_lanes::{
-    BUFFER_PADDING, Knowable, Tactics, GroupUse, Input, Interface, Layout, Plan, Report, SCRATCH_PADDING, SMALL_BUFFER, SMALL_RANGE, Shape, Tiling,
+    BUFFER_PADDING, GroupUse, Input, Interface, Knowable, Layout, Plan, Report, SCRATCH_PADDING, SMALL_BUFFER,
+    SMALL_RANGE, Shape, Tactics, Tiling,
 };
 pub use cruller_opt::KnownArgument;
 pub use cruller_x86::Denormals;
@@ -133,7 +134,11 @@ pub fn to_vectors(
         function[param].flags.set(Flags::RESTRICT, is_disjoint);
     }
     let query = &|query, dimension| specialization.answers(query, dimension);
-    optimize_kernel(&mut module, &TargetDescription::SCALAR, &cruller_opt::Launch { query, arguments: &arguments });
+    let target = TargetDescription {
+        barrier_unroll: Plan::barrier_unroll(specialization.plan.as_ref()),
+        ..TargetDescription::SCALAR
+    };
+    optimize_kernel(&mut module, &target, &cruller_opt::Launch { query, arguments: &arguments });
 
     let originals: rustc_hash::FxHashMap<&str, GlobalId> =
         program.globals.iter().map(|(id, global)| (&*global.name, id)).collect();

@@ -47,7 +47,7 @@ impl Selector<'_> {
     pub(super) fn convert(&mut self, op: Op, a: Operand, to: Scalar) -> Operand {
         match (op, a.scalar, to) {
             (Op::ZExt | Op::SExt, Bool, _) => self.number_from_bool(op, a, to),
-            (Op::Trunc, I64, _) if a.is_vector => Operand::vector(to, self.even_words(a.regs)),
+            (Op::Trunc, I64, _) if a.is_vector => Operand::vector(to, self.words_at(0, a.regs)),
             (Op::Trunc, ..) => a.as_type(to),
             (Op::FConvert, F16, F32) => self.single_from_half(a),
             (Op::FConvert, F32, F16) => {

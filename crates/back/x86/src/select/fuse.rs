@@ -28,6 +28,7 @@ impl<'a> Selector<'a> {
         match (node.op, &node.args[..]) {
             (Op::PtrAdd | Op::IAdd, &[a, b]) if !is_vector => self.sum(value, a, b),
             (Op::IMul, &[a, b]) if is_vector && lane_of(ty) == Scalar::I64 => self.widening_product(a, b),
+            (Op::Trunc, &[wide]) if is_vector => self.high_words(wide, lane_of(ty)),
             (Op::Fma, &[a, b, c]) => {
                 let [(a, first), (b, second), (c, third)] = [a, b, c].map(|arg| self.without_negation(arg));
                 Some(self.multiply_add(a, b, c, [first != second, third]))
@@ -54,19 +55,34 @@ impl<'a> Selector<'a> {
         Some(self.pointer(value))
     }
 
+    /// The multiplier reads only the low word of each lane.
     fn widening_product(&mut self, a: Value, b: Value) -> Option<Operand> {
-        let fits = |value: Value, extension: Op| {
-            let node = &self.function[value];
-            match node.op {
-                Op::Const(bits) if extension == Op::SExt => i32::try_from(bits as i64).is_ok(),
-                Op::Const(bits) => u32::try_from(bits).is_ok(),
-                op => op == extension,
-            }
+        let function = self.function;
+        let word_of = |value: Value, extension: Op| {
+            let node = &function[value];
+            let constant = node.args.get(1).and_then(|&second| function.as_constant(second));
+            let fits = match (node.op, extension, constant) {
+                (Op::Const(bits), Op::SExt, _) => i32::try_from(bits as i64).is_ok(),
+                (Op::Const(bits), ..) => u32::try_from(bits).is_ok(),
+                (Op::And, Op::ZExt, Some(0xffff_ffff)) => return Some(node.args[0]),
+                (Op::And, Op::ZExt, Some(..0xffff_ffff)) | (Op::LShr, Op::ZExt, Some(32..64)) => true,
+                (Op::Splat, ..) => function[node.args[0]].op == extension,
+                (op, ..) => op == extension,
+            };
+            fits.then_some(value)
         };
-        let kinds = [(Op::ZExt, PMULUDQ), (Op::SExt, PMULDQ)];
-        let (_, opcode) = kinds.into_iter().find(|&(extension, _)| fits(a, extension) && fits(b, extension))?;
+        let words = |(extension, opcode)| Some((opcode, word_of(a, extension)?, word_of(b, extension)?));
+        let (opcode, a, b) = [(Op::ZExt, PMULUDQ), (Op::SExt, PMULDQ)].into_iter().find_map(words)?;
         let (a, b) = (self.operand(a), self.operand(b));
         Some(self.each(opcode, a, b))
+    }
+
+    /// The high words of 64-bit lanes are picked as easily as the low ones.
+    fn high_words(&mut self, shifted: Value, to: Scalar) -> Option<Operand> {
+        let node = &self.function[shifted];
+        let is_high = matches!(node.op, Op::LShr | Op::AShr) && self.function.as_constant(node.args[1]) == Some(32);
+        let wide = (is_high && lane_of(node.ty) == Scalar::I64).then(|| self.operand(node.args[0]))?;
+        Some(Operand::vector(to, self.words_at(1, wide.regs)))
     }
 
     fn without_negation(&mut self, value: Value) -> (Operand, bool) {

@@ -122,7 +122,7 @@ impl Selector<'_> {
         let reg = if self.is_avx512() {
             self.make(Kind::Mask, Inst::op(KUNPCKBW, Size::Ymm).a(halves[1]).b(halves[0]))
         } else {
-            self.even_words(halves)
+            self.words_at(0, halves)
         };
         Operand { halves, ..Operand::vector(Scalar::Bool, reg) }
     }

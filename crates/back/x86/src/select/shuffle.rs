@@ -81,9 +81,9 @@ impl Selector<'_> {
         self.shuffle(&sources, indices)
     }
 
-    /// The low word of each lane of a 64-bit vector.
-    pub(super) fn even_words(&mut self, regs: [Reg; 2]) -> Reg {
-        self.pick(&regs, &(0..usize::from(self.isa.lanes())).map(|word| Some(2 * word)).collect())
+    /// The low or the high word of each lane of a 64-bit vector.
+    pub(super) fn words_at(&mut self, half: usize, regs: [Reg; 2]) -> Reg {
+        self.pick(&regs, &(0..usize::from(self.isa.lanes())).map(|word| Some(2 * word + half)).collect())
     }
 
     fn permute_two(&mut self, a: Reg, b: Reg, indices: Reg) -> Reg {

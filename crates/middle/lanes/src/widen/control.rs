@@ -195,7 +195,8 @@ impl Widener<'_, '_> {
     }
 
     fn sweep(&self, label: Label) -> Option<Sweep> {
-        let is_wanted = self.block.lanes == 1 && self.items.is_none() && !self.program.shape.is_brief && !runner::skips("sweep");
+        let is_wanted =
+            self.block.lanes == 1 && self.items.is_none() && !self.program.shape.is_brief && !runner::skips("sweep");
         is_wanted.then(|| Sweep::of(self.source, self.fields, label))?
     }
 

@@ -143,9 +143,14 @@ impl Widener<'_, '_> {
         parts
     }
 
+    /// Vectors of integers as large as a scalar of type `ty`.
+    pub(super) fn bits_type(&self, ty: Type) -> Type {
+        self.vector_type(Scalar::int(ty.bytes() * 8).unwrap_or(Scalar::I64).into())
+    }
+
     /// The low bits of a vector of integers, as elements of type `ty`.
     pub(super) fn low_part(&mut self, whole: Value, ty: Type) -> Value {
-        let bits = self.vector_type(Scalar::int(ty.bytes() * 8).unwrap_or(Scalar::I64).into());
+        let bits = self.bits_type(ty);
         let part = if self.b.ty(whole) == bits { whole } else { self.b.emit(Op::Trunc, bits, &[whole]) };
         let ty = self.vector_type(machine_type(ty));
         self.b.emit(Op::Bitcast, ty, &[part])

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::form::Form;
 use super::{Held, Vectors, Widener, machine_type};
 use crate::routine::Access;
-use crate::{Remark, SCRATCH_PADDING};
+use crate::{BUFFER_PADDING, Remark, SCRATCH_PADDING};
 
 /// Offsets of an index up to this size leave its base as far from wrapping as the index itself.
 const OFFSET_LIMIT: u64 = 1 << 20;
@@ -160,17 +160,17 @@ impl Widener<'_, '_> {
         let (ty, align) = (machine_type(access.ty), access.ty.bytes());
         let is_shared = pointers.iter().all(|&pointer| pointer == pointers[0]) && !self.flow.may_be_idle;
         let is_padded = stride == Stride::Element && self.is_padded(access, addresses);
+        let lacks_masked_load = align < 4 && !self.program.shape.has_cheap_masks();
         match (access.stored, stride) {
             (None, Stride::Zero) => self.load_each(&pointers, |this, vector, mask| {
                 if is_shared || this.is_full(mask) {
                     return this.b.load(ty, pointers[vector], align);
                 }
-                let (is_wanted, spare) = (this.reduce(Op::Any, &[mask]), this.spare_memory());
-                let pointer = this.b.select(is_wanted, pointers[vector], spare);
-                this.b.load(ty, pointer, align)
+                this.load_if_wanted(ty, pointers[vector], mask)
             }),
             (None, _) => self.load_each(&pointers, |this, vector, mask| match this.vector_type(ty) {
                 ty if is_padded || this.is_full(mask) => this.b.load(ty, pointers[vector], align),
+                ty if lacks_masked_load && this.is_own(access.root) => this.load_if_wanted(ty, pointers[vector], mask),
                 ty => this.b.emit(Op::MaskedLoad, ty, &[pointers[vector], mask]),
             }),
             (Some(stored), Stride::Zero) => {
@@ -189,9 +189,17 @@ impl Widener<'_, '_> {
         }
     }
 
-    /// Whether to access whole vectors whatever the mask. That is safe in scratch memory, which no other thread
-    /// touches, at any address near one that some item wants.
+    /// Loads from spare memory instead if no item of the mask is running.
+    fn load_if_wanted(&mut self, ty: Type, pointer: Value, mask: Value) -> Value {
+        let (is_wanted, spare) = (self.reduce(Op::Any, &[mask]), self.spare_memory());
+        let pointer = self.b.select(is_wanted, pointer, spare);
+        self.b.load(ty, pointer, ty.with_lanes(1).bytes())
+    }
+
+    /// Whether to access whole vectors whatever the mask. Near an address that some item wants, it is safe to read
+    /// the driver's own memory, and to write scratch memory, which no other thread touches.
     fn is_padded(&self, access: &Access, addresses: &Form) -> bool {
+        let is_within = |bytes: i64| !self.flow.may_be_idle && addresses.span().1 - addresses.span().0 < bytes;
         let is_near = || match access.space {
             Space::Private => {
                 // Each vector has the same frame, so all are in bounds if one is, or if the place is constant.
@@ -199,16 +207,18 @@ impl Widener<'_, '_> {
                 let is_same_row = index.op == Op::IAdd && index.args.iter().any(|&row| !self.may_vary(row));
                 index.op == Op::Param(self.source.body) || is_same_row && !self.flow.may_be_idle
             }
-            Space::Local => {
-                !self.flow.may_be_idle && (addresses.span().1 - addresses.span().0) < SCRATCH_PADDING as i64
-            }
-            _ => false,
+            Space::Local => is_within(SCRATCH_PADDING as i64),
+            _ => access.stored.is_none() && is_within(BUFFER_PADDING as i64) && self.is_own(access.root),
         };
         !self.program.shape.has_cheap_masks() && addresses.classes.is_none() && is_near()
     }
 
     /// Calls `load` once for each different key, with its first vector and the mask of all that share it.
-    pub(super) fn load_each<K: PartialEq, T: Clone>(&mut self, keys: &[K], load: impl Fn(&mut Self, usize, Value) -> T) -> SmallVec<[T; 16]> {
+    pub(super) fn load_each<K: PartialEq, T: Clone>(
+        &mut self,
+        keys: &[K],
+        load: impl Fn(&mut Self, usize, Value) -> T,
+    ) -> SmallVec<[T; 16]> {
         let (masks, mut loaded) = (self.mask(), SmallVec::<[T; 16]>::new());
         for (vector, key) in keys.iter().enumerate() {
             let value = keys[..vector].iter().position(|earlier| earlier == key).map(|earlier| loaded[earlier].clone());

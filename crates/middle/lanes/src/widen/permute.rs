@@ -2,11 +2,13 @@
 //! windows and the items' vectors. A window never reaches past the elements at the two ends of its class.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use cruller_ir::{Op, Scalar, Space, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::form::Form;
+use super::interleaved::Origin;
 use super::irregular::Place;
 use super::memory::Loaded;
 use super::route::{Pick, Picks, route};
@@ -118,10 +120,9 @@ impl Widener<'_, '_> {
             let values: SmallVec<[Vectors; 4]> =
                 fields.iter().flat_map(|field| field.stored).map(|value| self.vectors(value)).collect();
             let sources = vectors.flat_map(|vector| values.iter().map(move |field| field[vector]));
-            let sources: Vec<Value> = sources.map(|source| self.put_in_carrier(source, ty)).collect();
-            let routed = route(&mut self.b, &sources, &plan.inverse());
+            let routed = self.interleave(&sources.collect::<Vec<_>>(), fields.len(), &plan.inverse());
             for ((window, pointer), value) in plan.windows.iter().zip(pointers).zip(routed) {
-                let (value, mask) = (self.low_part(value, element.into()), used(self, window));
+                let mask = used(self, window);
                 let is_padded = is_scratch(&fields[0]) && !self.program.shape.has_cheap_masks();
                 self.store_vector(&fields[0], pointer, value, mask, is_padded);
             }
@@ -137,19 +138,24 @@ impl Widener<'_, '_> {
                 let mask = used(self, window);
                 self.b.emit(Op::MaskedLoad, ty, &[pointer, mask])
             };
-            self.put_in_carrier(loaded, ty)
+            self.put_in_carrier(loaded)
         };
-        let sources: Vec<Value> = plan.windows.iter().zip(pointers).map(load).collect();
+        let sources: Rc<[Value]> = plan.windows.iter().zip(pointers).map(load).collect();
         let routed = route(&mut self.b, &sources, &plan.picks);
         let mut loaded = Loaded::new();
         for (index, field) in fields.iter().enumerate() {
-            loaded.extend(routed[index..].iter().step_by(fields.len()).map(|&value| self.low_part(value, field.ty)));
+            for (&value, picks) in routed.iter().zip(&plan.picks).skip(index).step_by(fields.len()) {
+                loaded.push(self.low_part(value, field.ty));
+                self.origins
+                    .insert(loaded[loaded.len() - 1], Origin { windows: sources.clone(), picks: picks.clone() });
+            }
         }
         loaded
     }
 
-    /// Permutes move integers of 32 or 64 bits. `bits` is the integer type of the value's size.
-    fn put_in_carrier(&mut self, value: Value, bits: Type) -> Value {
+    /// Permutes move integers of 32 or 64 bits.
+    pub(super) fn put_in_carrier(&mut self, value: Value) -> Value {
+        let bits = self.bits_type(self.b.ty(value).with_lanes(1));
         let value = self.b.emit(Op::Bitcast, bits, &[value]);
         let word = bits.with_scalar(Scalar::I32);
         if bits.bytes() < word.bytes() { self.b.emit(Op::ZExt, word, &[value]) } else { value }
@@ -164,7 +170,9 @@ impl Widener<'_, '_> {
         let plan = Windows::new(fields, lanes, lanes, |item| (item, 0))?;
         self.remark(if is_load { Remark::PermutedLoad } else { Remark::PermutedStore });
         let mut by_vector = Vec::new();
-        for (vector, (&Place { address, displacement, indices, scale }, mask)) in places.iter().zip(self.mask()).enumerate() {
+        for (vector, (&Place { address, displacement, indices, scale }, mask)) in
+            places.iter().zip(self.mask()).enumerate()
+        {
             let access = |this: &mut Self| {
                 // Items that are not running read the record of one that is.
                 let (lane, ty) = (this.last_lane(mask), this.b.ty(indices).with_lanes(1));

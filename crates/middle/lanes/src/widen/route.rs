@@ -3,9 +3,11 @@
 //! It halves the sources. What several outputs want from one half is packed into shared vectors, which that half
 //! provides in the same way, so a transposition of `n` vectors takes `n log n` shuffles.
 
-use cruller_ir::{Op, Scalar, Value};
+use cruller_ir::{Op, Scalar, Type, Value};
 use cruller_opt::Simplifier;
 use smallvec::SmallVec;
+
+use super::halves::route_by_halves;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Pick {
@@ -17,6 +19,11 @@ pub(super) struct Pick {
 pub(super) type Picks = SmallVec<[Option<Pick>; 16]>;
 
 pub(super) fn route(b: &mut Simplifier, sources: &[Value], outputs: &[Picks]) -> Vec<Value> {
+    let has_halves = b.ty(sources[0]) == Type::I32.with_lanes(8);
+    has_halves.then(|| route_by_halves(b, sources, outputs)).flatten().unwrap_or_else(|| bisect(b, sources, outputs))
+}
+
+fn bisect(b: &mut Simplifier, sources: &[Value], outputs: &[Picks]) -> Vec<Value> {
     let used = || outputs.iter().flatten().flatten().map(|pick| pick.source);
     let middle = used().min().zip(used().max()).map_or(0, |(least, greatest)| (least + greatest).div_ceil(2));
     let mut halves = [Half::default(), Half::default()];
@@ -28,7 +35,8 @@ pub(super) fn route(b: &mut Simplifier, sources: &[Value], outputs: &[Picks]) ->
     // For each output: the two vectors that it reads, and its picks from those.
     let mut plans = vec![([Part::Source(0); 2], Picks::new()); outputs.len()];
     order.into_iter().for_each(|output| plans[output] = plan(&outputs[output], middle, &mut halves));
-    let provided = halves.map(|half| if half.wanted.is_empty() { Vec::new() } else { route(b, sources, &half.wanted) });
+    let provided =
+        halves.map(|half| if half.wanted.is_empty() { Vec::new() } else { bisect(b, sources, &half.wanted) });
     let build = |(parts, picks): &([Part; 2], Picks)| {
         let pair = [0, 1].map(|side| match parts[side] {
             Part::Source(source) => sources[usize::from(source)],
@@ -125,13 +133,17 @@ fn plan(picks: &Picks, middle: u16, halves: &mut [Half; 2]) -> ([Part; 2], Picks
 }
 
 /// Picks name the first of the pair or the second.
-fn shuffle(b: &mut Simplifier, [first, second]: [Value; 2], picks: &Picks) -> Value {
+pub(super) fn shuffle(b: &mut Simplifier, [first, second]: [Value; 2], picks: &Picks) -> Value {
     let (lanes, ty) = (picks.len() as u64, b.ty(first));
     let index = |(pick, lane): (&Option<Pick>, u64)| {
         pick.map_or(lane, |pick| u64::from(pick.source) * lanes + u64::from(pick.lane))
     };
     let indices: SmallVec<[u64; 16]> = picks.iter().zip(0..).map(index).collect();
     if first == second {
+        let indices: SmallVec<[u64; 16]> = indices.iter().map(|index| index % lanes).collect();
+        if indices.iter().copied().eq(0..lanes) {
+            return first;
+        }
         let indices = b.constant_vector(Scalar::I32, &indices);
         return b.emit(Op::Swizzle, ty, &[first, indices]);
     }

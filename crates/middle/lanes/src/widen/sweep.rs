@@ -24,7 +24,8 @@ impl Widener<'_, '_> {
     pub(super) fn widen_sweep(&mut self, region: Region, sweep: &Sweep, initial: &[Value]) -> Vec<Value> {
         self.remark(Remark::VectorLoop);
         let (source, label) = (&self.source[region], self.b.add_label());
-        let block = Block { columns: 1 + u32::from(source.nodes.len() <= SHORT_BODY), ..Block::single(self.program.lanes) };
+        let block =
+            Block { columns: 1 + u32::from(source.nodes.len() <= SHORT_BODY), ..Block::single(self.program.lanes) };
         let outer = std::mem::take(&mut self.flow);
         self.enter_block(block);
 

@@ -10,7 +10,7 @@ impl Simplifier {
             _ if self.ty(args[0]) != Type::I64 => None,
             (Op::Trunc, &[wide]) if ty == Type::I32 => match (self[wide].op, &self[wide].args[..]) {
                 (op @ (Op::IAdd | Op::ISub | Op::IMul | Op::And | Op::Or | Op::Xor), &[a, b])
-                    if self.is_extended(a) || self.is_extended(b) =>
+                    if (self.is_extended(a) || self.is_extended(b)) && !self.is_long_arithmetic(wide) =>
                 {
                     Some(self.on_low_halves(op, ty, [a, b]))
                 }
@@ -39,6 +39,22 @@ impl Simplifier {
                 Some(self.emit(Op::UToF, ty, &[narrow]))
             }
             _ => None,
+        }
+    }
+
+    /// Whether a value is a sum with a carry or a full product of words in it. Its high half is then wanted too, and
+    /// narrowing would do the work twice.
+    pub fn is_long_arithmetic(&self, value: Value) -> bool {
+        self[value].op == Op::IAdd && self.has_long_term(value, 4)
+    }
+
+    fn has_long_term(&self, value: Value, depth: u32) -> bool {
+        let is_word = |&factor: &Value| self[factor].op == Op::ZExt && self.ones(factor) == u32::MAX.into();
+        match (self[value].op, &self[value].args[..]) {
+            (Op::IAdd, terms) => depth > 0 && terms.iter().any(|&term| self.has_long_term(term, depth - 1)),
+            (Op::IMul, factors) => factors.iter().all(is_word),
+            (Op::LShr | Op::AShr, &[_, count]) => self.as_constant(count) == Some(32),
+            _ => false,
         }
     }
 

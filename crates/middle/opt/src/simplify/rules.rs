@@ -218,7 +218,7 @@ rules! {
     Trunc(Or(a, b)) if s.ones(b) << (64 - bits(ty)) == 0 => Trunc(a);
     Trunc(Or(a, b)) if s.ones(a) << (64 - bits(ty)) == 0 => Trunc(b);
     ZExt(ZExt(a)) => ZExt(a);
-    ZExt(Trunc(a)) if s.ty(a) == ty && (t.bits() < 32 || s.ones(a) <= t.mask()) => And(a, [t.mask()]);
+    ZExt(Trunc(a)) if s.ty(a) == ty && (t.bits() < 32 || s.ones(a) <= t.mask() || s.machine() && ty.is_vector()) => And(a, [t.mask()]);
     SExt(SExt(a)) => SExt(a);
     SExt(ZExt(a)) => ZExt(a);
     SExt(Trunc(a)) if s.ty(a) == ty && s.ones(a) < t.sign_bit() => a;

@@ -62,7 +62,12 @@ impl Variant {
             Tiling::Groups(size) => size.iter().product(),
             Tiling::Items { .. } => 1,
         };
-        let tuners = Tuners { general: Tuner::new(first.clone(), 1), specialized: Vec::new(), watched: Vec::new(), constants: None };
+        let tuners = Tuners {
+            general: Tuner::new(first.clone(), 1),
+            specialized: Vec::new(),
+            watched: Vec::new(),
+            constants: None,
+        };
         let pace = Pace::guess(first.interface.cycles * items as f32);
         Ok(Variant { specialization, first, pace, tuners: Mutex::new(tuners) })
     }
@@ -139,7 +144,8 @@ impl Tuners {
         let known = |(argument, constant): (&Knowable, &mut Option<u64>)| {
             let bits = bits(argument);
             constant.take_if(|constant| *constant != bits);
-            (constant.is_some() || bits < argument.decisive_below).then_some((argument.index, KnownArgument::Bits(bits)))
+            (constant.is_some() || bits < argument.decisive_below)
+                .then_some((argument.index, KnownArgument::Bits(bits)))
         };
         knowable.iter().zip(constants).filter_map(known).collect()
     }

@@ -41,7 +41,7 @@ impl Allocation {
         static LARGE_ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
         let alignment = alignment.max(ALIGNMENT);
         let steps = if size < STAGGERED_SIZE { 0 } else { LARGE_ALLOCATIONS.fetch_add(1, Relaxed) % STAGGER_STEPS };
-        let offset = (steps * STAGGER_STEP).next_multiple_of(alignment);
+        let offset = (SLACK + steps * STAGGER_STEP).next_multiple_of(alignment);
 
         let boundary = if size < HUGE_PAGE { alignment } else { alignment.max(HUGE_PAGE) };
         let length = size.checked_add(boundary + offset + SLACK).ok_or(Error::OutOfMemory)?;

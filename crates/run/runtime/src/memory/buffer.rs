@@ -72,7 +72,7 @@ impl Buffer {
         Arc::new(Buffer { address, size, mirror: Mirror::default(), hooks: DropHooks::default(), backing })
     }
 
-    /// Whether its memory was allocated here, and so has padding after it.
+    /// Whether its memory was allocated here, and so has padding around it.
     pub(crate) fn is_own(&self) -> bool {
         match &self.backing {
             Backing::Owned { .. } => true,

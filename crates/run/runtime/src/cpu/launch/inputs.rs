@@ -36,8 +36,8 @@ impl Inputs {
                 Resolved::Bytes(bytes)
                     if launch.kernel.signature().arguments[index as usize].kind == ArgumentKind::Struct =>
                 {
-                    let mut copy = vec![0; bytes.len() + ALIGNMENT + BUFFER_PADDING];
-                    let start = copy.as_ptr().align_offset(ALIGNMENT);
+                    let mut copy = vec![0; bytes.len() + ALIGNMENT + 2 * BUFFER_PADDING];
+                    let start = copy.as_ptr().align_offset(ALIGNMENT) + BUFFER_PADDING;
                     copy[start..][..bytes.len()].copy_from_slice(bytes);
                     let address = copy.as_ptr().expose_provenance() + start;
                     structs.push(copy);

@@ -32,7 +32,12 @@ fn interpret(launch: &Launch, code: &Vectorized, inputs: &Inputs, part: &Part) -
         start..start + global.size as usize
     });
     for object in buffers.map(Buffer::addresses).chain(globals) {
-        lend(&mut machine, "padded memory", Space::Constant, object.start..object.end + BUFFER_PADDING);
+        lend(
+            &mut machine,
+            "padded memory",
+            Space::Constant,
+            object.start.saturating_sub(BUFFER_PADDING)..object.end + BUFFER_PADDING,
+        );
     }
     let by_value = inputs.structs.iter().map(|bytes| (bytes.as_ptr().expose_provenance(), bytes.len()));
     for (start, size) in by_value {

@@ -74,7 +74,8 @@ impl Job<'_> {
         } else {
             let _others = champion.interface.has_own_atomics.then(|| ATOMICS.read());
             let slice = grid.cells().div_ceil(SLICES);
-            Pool::global().run(grid.cells(), 2 * slice, |_, cells| race(cells, slice, &|runner, cells| runner.run(cells)));
+            Pool::global()
+                .run(grid.cells(), 2 * slice, |_, cells| race(cells, slice, &|runner, cells| runner.run(cells)));
         }
         runners.into_iter().try_for_each(Runner::finish)?;
         Ok(pairs.into_inner())

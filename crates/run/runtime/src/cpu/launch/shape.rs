@@ -5,15 +5,15 @@ use std::ops::Range;
 use cruller_kernel::cpu::{GroupUse, Isa, KnownArgument, SMALL_BUFFER, SMALL_RANGE, Shape, Specialization, Tiling};
 use smallvec::SmallVec;
 
-use crate::{Argument, Result};
 use crate::cpu::tiles::Bounds;
 use crate::cpu::{Hardware, Pool, Variants};
 use crate::launch::{Launch, Resolved};
+use crate::{Argument, Result};
 
 /// A larger launch is likely to repay the best code at once.
 const BRIEF_ITEMS: u64 = 1 << 14;
-/// Smaller launches and buffers are never written past the caches.
-const STREAMED_ITEMS: usize = 1 << 18;
+/// Smaller launches are written past the caches only once that has won a race, and smaller buffers never.
+const STREAMED_ITEMS: u64 = 1 << 18;
 const STREAMED_BYTES: usize = 4 << 20;
 /// The positions of a part that is cut from a longer axis.
 const PART_LENGTH: u64 = 1 << 26;
@@ -55,6 +55,7 @@ impl Geometry {
             let shape = Shape {
                 is_small,
                 is_brief: self.is_brief,
+                has_many_items: facts.streamed != 0 && self.global.iter().product::<u64>() >= STREAMED_ITEMS,
                 has_origin: !is_small || origin != [0; 3],
                 has_small_buffers: facts.are_small,
                 has_own_buffers: launch.arguments.iter().all(Argument::is_own),
@@ -150,11 +151,10 @@ impl ArgumentFacts {
             objects.push((bit, object));
         }
         // What a launch writes is gone from the caches by its end if it goes through more memory than they hold.
-        if launch.range.global.iter().product::<usize>() >= STREAMED_ITEMS {
-            let buffers = || objects.iter().filter(|(_, object)| (STREAMED_BYTES..usize::MAX).contains(&object.len()));
-            if buffers().map(|(_, object)| object.len() as u64).sum::<u64>() >= Hardware::get().cache_size {
-                facts.streamed = buffers().fold(0, |bits, (bit, _)| bits | bit) & facts.disjoint;
-            }
+        let buffers = || objects.iter().filter(|(_, object)| (STREAMED_BYTES..usize::MAX).contains(&object.len()));
+        let bytes: u64 = buffers().map(|(_, object)| object.len() as u64).sum();
+        if bytes > 0 && bytes >= Hardware::get().cache_size {
+            facts.streamed = buffers().fold(0, |bits, (bit, _)| bits | bit) & facts.disjoint;
         }
         facts
     }

@@ -1,0 +1,133 @@
+//! Computes on records as they lie in memory, where every field gets the same treatment.
+//!
+//! ```text
+//! %x, %y = split (load %p)
+//! store %q, merge (fmul %x, %k), (fmul %y, %k)     =>     store %q, fmul (load %p), %k
+//! ```
+//!
+//! The permutes before a store move up through the ops that all its fields share, and cancel against those after loads.
+
+use std::rc::Rc;
+
+use cruller_ir::{Op, Type, Value, Values};
+use rustc_hash::FxHashMap;
+
+use super::Widener;
+use super::route::{Picks, route};
+
+/// The most ops that the permutes of one store move through.
+const DEPTH_BUDGET: usize = 256;
+
+/// Where the lanes of a loaded field came from.
+pub(super) struct Origin {
+    pub windows: Rc<[Value]>,
+    pub picks: Picks,
+}
+
+/// What the fields of some vectors have in common.
+enum Kinship {
+    /// They were loaded together.
+    Loaded,
+    /// They are the same for all items, or for all fields, and so are cheap to permute.
+    Plain,
+    /// They are one op on these operands.
+    Computed(Vec<Vec<Value>>),
+}
+
+impl Widener<'_, '_> {
+    /// The windows to store, given the `fields` vectors of each item vector in turn.
+    pub(super) fn interleave(&mut self, sources: &[Value], fields: usize, windows: &[Picks]) -> Vec<Value> {
+        let (mut kinships, mut pending) = (FxHashMap::default(), vec![sources.to_vec()]);
+        let mut cancels = fields > 1 && windows.len() == sources.len() && !self.origins.is_empty();
+        while let Some(values) = pending.pop().filter(|_| cancels) {
+            if !kinships.contains_key(&values) {
+                let kinship = self.kinship(&values, fields).filter(|_| kinships.len() < DEPTH_BUDGET);
+                if let Some(Kinship::Computed(operands)) = &kinship {
+                    pending.extend(operands.iter().cloned());
+                }
+                cancels = kinship.map(|kinship| kinships.insert(values, kinship)).is_some();
+            }
+        }
+        if !(cancels && kinships.values().any(|kinship| matches!(kinship, Kinship::Loaded))) {
+            return self.permute(sources, windows);
+        }
+        let outer = self.b.flags;
+        let stored = self.compute_windows(sources, windows, &kinships, &mut FxHashMap::default());
+        self.b.flags = outer;
+        stored
+    }
+
+    fn kinship(&self, values: &[Value], fields: usize) -> Option<Kinship> {
+        let first = &self.b[values[0]];
+        let windows = |value: &Value| self.origins.get(value).map(|origin| Rc::as_ptr(&origin.windows));
+        let is_flat = |&value: &Value| matches!(self.b[value].op, Op::Splat | Op::Const(_));
+        let is_alike = |&value: &Value| {
+            let node = &self.b[value];
+            (node.op, node.ty, node.flags) == (first.op, first.ty, first.flags)
+                && node.args.iter().zip(&first.args).all(|(&a, &b)| self.b.ty(a) == self.b.ty(b))
+        };
+        let is_repeated = || values.chunks(fields).all(|vector| vector.iter().all(|&value| value == vector[0]));
+        if !first.ty.is_vector() {
+            values.iter().all(|&value| value == values[0]).then_some(Kinship::Plain)
+        } else if windows(&values[0]).is_some() && values.iter().all(|value| windows(value) == windows(&values[0])) {
+            Some(Kinship::Loaded)
+        } else if values.iter().all(is_flat) || is_repeated() {
+            (!first.ty.is_bool()).then_some(Kinship::Plain)
+        } else if (first.op.signature().is_some() || matches!(first.op, Op::Select | Op::Bitcast))
+            && values.iter().all(is_alike)
+        {
+            let operand = |index: usize| values.iter().map(|&value| self.b[value].args[index]).collect();
+            Some(Kinship::Computed((0..first.args.len()).map(operand).collect()))
+        } else {
+            None
+        }
+    }
+
+    fn compute_windows<'k>(
+        &mut self,
+        values: &'k [Value],
+        windows: &[Picks],
+        kinships: &'k FxHashMap<Vec<Value>, Kinship>,
+        done: &mut FxHashMap<&'k [Value], Vec<Value>>,
+    ) -> Vec<Value> {
+        if let Some(made) = done.get(values) {
+            return made.clone();
+        }
+        let model = self.b[values[0]].clone();
+        let made: Vec<Value> = match &kinships[values] {
+            Kinship::Plain if !model.ty.is_vector() => vec![values[0]; windows.len()],
+            Kinship::Plain => self.permute(values, windows),
+            Kinship::Loaded => {
+                let origin = |source: u16| &self.origins[&values[usize::from(source)]];
+                let trace = |picks: &Picks| {
+                    picks
+                        .iter()
+                        .map(|pick| pick.and_then(|pick| origin(pick.source).picks[usize::from(pick.lane)]))
+                        .collect()
+                };
+                let (loaded, picks): (_, Vec<Picks>) = (origin(0).windows.clone(), windows.iter().map(trace).collect());
+                let routed = route(&mut self.b, &loaded, &picks);
+                routed.into_iter().map(|window| self.low_part(window, model.ty.with_lanes(1))).collect()
+            }
+            Kinship::Computed(operands) => {
+                let operands: Vec<_> =
+                    operands.iter().map(|operand| self.compute_windows(operand, windows, kinships, done)).collect();
+                self.b.flags = model.flags;
+                let apply = |window: usize| {
+                    let args: Values = operands.iter().map(|operand| operand[window]).collect();
+                    self.b.emit(model.op, model.ty, &args)
+                };
+                (0..windows.len()).map(apply).collect()
+            }
+        };
+        done.insert(values, made.clone());
+        made
+    }
+
+    /// [`route`], for vectors of any numbers. The outputs have the type of the first.
+    fn permute(&mut self, sources: &[Value], outputs: &[Picks]) -> Vec<Value> {
+        let element: Type = self.b.ty(sources[0]).with_lanes(1);
+        let carriers: Vec<Value> = sources.iter().map(|&source| self.put_in_carrier(source)).collect();
+        route(&mut self.b, &carriers, outputs).into_iter().map(|output| self.low_part(output, element)).collect()
+    }
+}
