@@ -10,12 +10,12 @@ use cruller_opt::{CountedLoop, KERNEL, KnownArgument, Launch, PrivateBudget, Tar
 use cruller_runtime::{Argument, Buffer, Context, Device, NdRange, Program, Queue, QueueOptions};
 use fastrand::Rng;
 
-use crate::generate::{COUNTERS, INPUT_MASK, INPUT_REACH, SLOTS, Setting};
+use crate::generate::{COUNTERS, INPUT_MASK, INPUT_REACH, SLOTS, STRIP, Setting};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// The kernel's pointer parameters, in order.
-const BUFFERS: [&str; 7] = ["words", "reals", "rows", "twin", "columns", "counters", "sums"];
+const BUFFERS: [&str; 8] = ["words", "reals", "rows", "twin", "columns", "counters", "sums", "strips"];
 const ROWS: usize = 2;
 const TWIN: usize = 3;
 /// The size of `long16`.
@@ -51,8 +51,16 @@ impl Case {
         // These bits make a modest number as a float, and in pairs as a double.
         let real = |rng: &mut Rng| (rng.i32(-400..400) as f32 / 32.0).to_bits();
         let cells = |ty: crate::generate::Type| items * SLOTS * ty.bytes() / 4;
-        let sizes =
-            [input_words, input_words, cells(setting.row), cells(setting.row), cells(setting.column), COUNTERS, items];
+        let sizes = [
+            input_words,
+            input_words,
+            cells(setting.row),
+            cells(setting.row),
+            cells(setting.column),
+            COUNTERS,
+            items,
+            items * STRIP,
+        ];
         let memory = sizes
             .iter()
             .enumerate()

@@ -17,6 +17,8 @@ use crate::piece::Piece;
 
 /// How many cells of each output buffer belong to one work-item.
 pub const SLOTS: usize = 4;
+/// The words of `strips` that each item has to itself.
+pub const STRIP: usize = 104;
 /// How many elements of the widest type an input buffer has, as a mask.
 pub const INPUT_MASK: usize = 255;
 /// The largest stride, plus the largest offset, of a read by global id.
@@ -244,7 +246,8 @@ impl Generator {
         let id_type = self.pick(&["int", "int", "uint", "size_t"]);
         let mut head = format!(
             "kernel void run(global const uint *words, global const float *reals, global {row} *rows, global {row} *twin,\n\
-             global {column} *columns, global uint *counters, global uint *sums, int items, uint k, Record record) {{\n\
+             global {column} *columns, global uint *counters, global uint *sums, global uint *strips,\n\
+             int items, uint k, Record record) {{\n\
              int x = {x}, y = {y}, z = {z};\n{id_type} id = {};\n",
             id[self.setting.global.len() - 1]
         );

@@ -91,6 +91,11 @@ pub fn is_always_hot() -> bool {
     runner::is_set("hot") || runner::setting("block").is_some()
 }
 
+/// Whether `CRULLER_DEBUG` asks that a launch get code for the values of its arguments at once, likewise.
+pub fn always_knows_values() -> bool {
+    runner::forces("values")
+}
+
 /// A kernel as code for a tile of its launch, before and after the back end.
 pub struct Compilation {
     pub vectorized: Vectorized,

@@ -7,7 +7,7 @@ pub(super) mod shape;
 
 use std::time::Instant;
 
-use cruller_kernel::cpu::is_interpreted;
+use cruller_kernel::cpu::{always_knows_values, is_interpreted};
 
 use super::Pool;
 use super::variant::{Variants, isa};
@@ -37,7 +37,7 @@ fn run_part(launch: &Launch, geometry: &Geometry, part: &Part) -> Result<()> {
     while !left.is_empty() {
         let cells = left.grid(&variant.first.interface).cells();
         let is_large = !geometry.is_brief && cells > LEAST_RACED_CELLS && variant.is_worth_sharing(left.volume());
-        let turn = if is_large { variant.next_turn(launch) } else { variant.plain_turn() };
+        let turn = if is_large || always_knows_values() { variant.next_turn(launch) } else { variant.plain_turn() };
         let stages = if turn.is_searching { variant.stages(&turn, left.volume()) } else { 1 };
         let bounds = left.take(stages.min(cells / (STAGE_CELLS * Pool::global().threads())));
 

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cruller_kernel::cpu::{Knowable, KnownArgument, Specialization, Tiling};
+use cruller_kernel::cpu::{self, Knowable, KnownArgument, Specialization, Tiling};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -103,9 +103,10 @@ impl Variant {
         let mut tuners = self.tuners.lock();
         let values = tuners.values(launch, &self.first.interface.knowable);
         let patience = 1 + PATIENCE_STEP * tuners.specialized.len() as u32;
-        let is_due = |(own, time): &(Values, Duration)| *own == values && *time >= self.first.compile_time * patience;
-        if let Some(index) = tuners.watched.iter().position(is_due) {
-            tuners.watched.remove(index);
+        let has_earned =
+            |(own, time): &(Values, Duration)| *own == values && *time >= self.first.compile_time * patience;
+        if tuners.is_watched(&values) && (tuners.watched.iter().any(has_earned) || cpu::always_knows_values()) {
+            tuners.watched.retain(|(own, _)| *own != values);
             let tuner = compile(&values, None).map(|code| Tuner::new(Arc::new(code), patience));
             tuners.specialized.extend(tuner.map(|tuner| (values.clone(), tuner)));
         }
