@@ -4,10 +4,14 @@
 use cruller_ir::{EntityRef, Flags, Function, Node, Op, Properties, Region, Scalar, Space, Type, Value, Values};
 use smallvec::SmallVec;
 
-use crate::routine::Access;
+use crate::Axes;
+use crate::routine::{Access, Routine};
+use crate::stride::Strides;
 
 /// How many sets are collected at once.
 const OPEN_LIMIT: usize = 16;
+/// How many stored fields a set of loads stays open past.
+const STALE_LIMIT: usize = 64;
 
 pub(crate) struct Fields {
     /// One more than the index of each node's set; zero if it is alone.
@@ -42,9 +46,14 @@ impl Fields {
                 continue;
             };
             let joined = open.iter_mut().position(|set| set.admit(function, value, &access, width));
+            let written = match (access.stored, joined) {
+                (None, _) => Displacements::new(),
+                (_, Some(set)) => open[set].members.iter().map(|&member| displacement(function, member)).collect(),
+                (_, None) => Displacements::from_slice(&[access.displacement]),
+            };
             let mut index = 0;
             open.retain(|set| {
-                let stays = joined == Some(index) || !set.first.conflicts_with(function, &access);
+                let stays = joined == Some(index) || set.lets_pass(function, &access, &written);
                 index += 1;
                 if !stays {
                     self.add(set.clone());
@@ -55,7 +64,7 @@ impl Fields {
                 if open.len() == OPEN_LIMIT {
                     self.add(open.remove(0));
                 }
-                open.push(Set { first: access, members: Values::from_slice(&[value]) });
+                open.push(Set { first: access, members: Values::from_slice(&[value]), stale: Displacements::new() });
             }
         }
         open.into_iter().for_each(|set| self.add(set));
@@ -69,27 +78,47 @@ impl Fields {
     }
 }
 
+type Displacements = SmallVec<[i64; 8]>;
+
 #[derive(Clone)]
 struct Set {
     first: Access,
     members: Values,
+    /// For loads: the fields that are stored after the first of them happens, and so cannot be loaded with it.
+    stale: Displacements,
 }
 
 impl Set {
     fn admit(&mut self, function: &Function, value: Value, access: &Access, width: i64) -> bool {
-        let key =
-            |access: &Access| (access.root, access.index, access.scale, access.ty.bytes(), access.stored.is_some());
+        let is_alike = self.first.is_in_record_of(access) && self.first.stored.is_some() == access.stored.is_some();
         let size = i64::from(access.ty.bytes());
         let is_near = |&member: &Value| {
             let distance = displacement(function, member).wrapping_sub(access.displacement);
-            distance != 0 && distance % size == 0 && distance.unsigned_abs() < (width * size) as u64
+            distance != 0 && distance.unsigned_abs() < (width * size) as u64
         };
-        let fits =
-            access.space != Space::Private && key(&self.first) == key(access) && self.members.iter().all(is_near);
+        let fits = is_alike
+            && access.space != Space::Private
+            && self.members.iter().all(is_near)
+            && !self.stale.contains(&access.displacement);
         if fits {
             self.members.push(value);
         }
         fits
+    }
+
+    /// Whether the set stays open past an access outside it. `written` is what a store's own set has in it so far.
+    fn lets_pass(&mut self, function: &Function, other: &Access, written: &[i64]) -> bool {
+        if !self.first.conflicts_with(function, other) {
+            return true;
+        }
+        if self.first.stored.is_none() {
+            self.stale.retain(|field| !written.contains(field));
+            self.stale.extend_from_slice(written);
+        }
+        let is_untouched = |&member: &Value| displacement(function, member) != other.displacement;
+        self.first.is_in_record_of(other)
+            && self.stale.len() <= STALE_LIMIT
+            && (self.first.stored.is_none() || self.members.iter().all(is_untouched))
     }
 }
 
@@ -98,16 +127,22 @@ fn displacement(function: &Function, member: Value) -> i64 {
 }
 
 /// Turns the 8- and 16-bit fields that fill a word, such as those of a `uchar4`, into one access and shifts.
-pub(crate) fn merge_narrow_fields(function: &mut Function) {
+///
+/// It leaves those where the words of neighbouring items would overlap, as in a stencil.
+pub(crate) fn merge_narrow_fields(routine: &mut Routine) {
+    let function = &routine.function;
     let is_narrow =
         |function: &Function, value| Access::of(function, value).is_some_and(|access| access.ty.bytes() < 4);
     if !function.nodes.keys().any(|value| is_narrow(function, value)) {
         return;
     }
+    let strides = Strides::new(routine, &routine.variance(|_| Axes::all()), 0, true);
+    let function = &mut routine.function;
     // What takes the place of a node in its region.
     let mut replacements: Vec<Option<Vec<Value>>> = vec![None; function.nodes.len()];
     for mut members in Fields::new(function, 64).sets {
-        if !is_narrow(function, members[0]) {
+        let stride = Access::of(function, members[0]).and_then(|access| strides.of_access(&access));
+        if !is_narrow(function, members[0]) || stride.is_some_and(|stride| stride % 4 != 0) {
             continue;
         }
         let (order, size) = (members.clone(), Access::of(function, members[0]).map_or(4, |access| access.ty.bytes()));

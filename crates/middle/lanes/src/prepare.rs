@@ -81,7 +81,7 @@ impl<'a> Source<'a> {
 
     fn finish(&self, (mut routine, mut callees, mut scratch): (Routine, Callees, Scratch), shape: Shape) -> Prepared {
         for routine in callees.values_mut().flatten().map(|callee| &mut **callee).chain([&mut routine]) {
-            merge_narrow_fields(&mut routine.function);
+            merge_narrow_fields(routine);
         }
         let (segments, has_barriers) = split::split(&mut routine, shape.width, &mut scratch);
         runner::print("split", self.module, &routine.function);

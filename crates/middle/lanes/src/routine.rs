@@ -160,6 +160,12 @@ impl Access {
         of(self.root)?.checked_add(of(self.index)?.checked_mul(self.scale.into())?)
     }
 
+    /// Whether the two are fields of one size, which are either the same or apart.
+    pub fn is_in_record_of(&self, other: &Access) -> bool {
+        let key = |access: &Access| (access.root, access.index, access.scale, access.ty.bytes());
+        key(self) == key(other) && self.displacement.wrapping_sub(other.displacement) % i64::from(self.ty.bytes()) == 0
+    }
+
     /// Whether the two must keep their order.
     pub fn conflicts_with(&self, function: &Function, other: &Access) -> bool {
         let is_object = |root: Value| function[root].op == Op::Param(function.body);

@@ -64,7 +64,7 @@ fn derive(function: &Function, value: Value, hopes: bool, of: impl Fn(Value) -> 
         return (node.op.is_pure() || matches!(node.op, Op::Gather(_) | Op::Param(_))).then_some(0);
     }
     if let (Op::Select, &[_, a, b]) = (node.op, &strides[..]) {
-        return [a?, b?].into_iter().find(|&stride| stride != 0);
+        return [a?, b?].into_iter().filter(|&stride| stride != 0).max();
     }
     let (first, last) = (node.args[0], node.args[node.args.len() - 1]);
     let (a, b, constant) = (strides[0]?, strides[strides.len() - 1]?, function.as_signed(last));
@@ -74,7 +74,7 @@ fn derive(function: &Function, value: Value, hopes: bool, of: impl Fn(Value) -> 
         (Op::IAdd | Op::PtrAdd, _) => a.checked_add(b),
         (Op::ISub, _) => a.checked_sub(b),
         (Op::INeg | Op::Not, _) => a.checked_neg(),
-        (Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt | Op::IntToPtr | Op::SpaceCast, _) => Some(a),
+        (Op::IAbs | Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt | Op::IntToPtr | Op::SpaceCast, _) => Some(a),
         (Op::IMul, Some(factor)) => a.checked_mul(factor).filter(|stride| stride.unsigned_abs() < 1 << 20),
         (Op::IMul, None) if is_argument(if a == 0 { first } else { last }) => only,
         (Op::Shl, Some(count @ 0..20)) => a.checked_mul(1 << count),

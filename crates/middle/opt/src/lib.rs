@@ -22,6 +22,7 @@ mod place;
 mod promote;
 mod pure_calls;
 mod rebuild;
+mod recount;
 mod returns;
 mod roots;
 pub mod runner;

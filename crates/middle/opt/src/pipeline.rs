@@ -13,6 +13,7 @@ use crate::place::{Placement, PrivateBudget, place_arrays};
 use crate::promote::promote;
 use crate::pure_calls::mark_pure_calls;
 use crate::rebuild::{Rewriter, is_untidy, rebuild};
+use crate::recount::recount_loops;
 use crate::returns::merge_returns;
 use crate::runner::{inspect, require, run, timed};
 use crate::sink::sink;
@@ -176,6 +177,7 @@ fn round(context: Context, function: &mut Function) -> bool {
     changed |= run("thread", module, function, thread_branches);
     changed |= run("spaces", module, function, |function| infer_spaces(module, function));
     changed |= run("promote", module, function, |function| promote(module, function));
+    changed |= run("recount", module, function, |function| recount_loops(context.launch, function));
     let mut unroller = Unroller::new(context, function);
     // Accesses are best compared once their addresses are as simple as they will get.
     changed =

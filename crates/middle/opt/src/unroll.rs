@@ -20,6 +20,7 @@ use self::trips::Simulator;
 use crate::context::Context;
 use crate::edit::contains;
 use crate::inline::weight;
+use crate::memory::{Aliases, forward_accesses};
 use crate::rebuild::{Rewriter, rebuild};
 use crate::runner::skips;
 use crate::{Launch, Style, TargetDescription, remove_dead_code};
@@ -45,6 +46,8 @@ pub fn unroll_partly(module: &Module, target: &TargetDescription, function: &mut
     }
 
     rebuild(Context { module, target, launch: Launch::ANY }, function, &mut Batches(loops));
+    // A trip often reads what the one before it wrote.
+    forward_accesses(module, &Aliases::new(module, function), function);
     remove_dead_code(function);
 }
 

@@ -192,6 +192,11 @@ impl Widener<'_, '_> {
             Op::ZExt | Op::SExt => self.guess_runs(run, other, Offsets::Kept, |b, run, _| {
                 (b.emit(op, ty, &[run.first]), run.is_ordered(b, is_signed))
             }),
+            Op::IAbs => self.guess_runs(run, other, Offsets::Kept, |b, run, _| {
+                let zero = b.constant(ty, 0);
+                let (is_positive, is_ordered) = (b.compare(Op::SLe, zero, run.first), run.is_ordered(b, true));
+                (run.first, b.binary(Op::And, is_positive, is_ordered))
+            }),
             // A clamp that does nothing.
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => self.guess_runs(run, other, Offsets::Kept, |b, run, limit| {
                 let (low, high) =
@@ -277,17 +282,19 @@ impl Widener<'_, '_> {
     }
 
     /// Guesses that all items select the same side: either one if they have the same offsets, or else the one that
-    /// has any, as in `i > 0 ? i - 1 : 0`.
+    /// has any, as in `i > 0 ? i - 1 : 0`, or that rises, as in `i < n ? i : 2 * n - i`.
     fn guess_select(&mut self, condition: Value, a: &Form, b: &Form) -> Option<Form> {
         if a.offsets.is_none() && b.offsets.is_none() {
             return None;
         }
+        let rise = |form: &Form| form.offset(self.block.items() - 1).wrapping_sub(form.offset(0));
+        let prefers_first = b.offsets.is_none() || a.offsets.is_some() && rise(a) >= rise(b);
         let (all, none) = (self.holds_for_all(condition, true), self.holds_for_all(condition, false));
         let (form, guard) = if a.offsets == b.offsets {
             let ty = self.b.ty(a.bases[0]);
             let form = self.combine(Op::Select, ty, &[&Form::uniform(all), a, b], |item| a.offset(item))?;
             (form, self.b.binary(Op::Or, all, none))
-        } else if a.offsets.is_some() {
+        } else if prefers_first {
             (a.clone(), all)
         } else {
             (b.clone(), none)

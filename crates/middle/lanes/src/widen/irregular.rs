@@ -1,6 +1,6 @@
 //! Accesses memory at indices that have no form, with as few gathers as it can.
 
-use cruller_ir::{Op, Scalar, Space, Type, Value, Values};
+use cruller_ir::{Op, Scalar, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::memory::Loaded;
@@ -84,7 +84,9 @@ impl Widener<'_, '_> {
         if let Some(loaded) = self.access_records(fields, places) {
             return loaded;
         }
-        let tries_nearby = is_expected && self.suits_windows(&fields[0], places[0]);
+        let tries_nearby = is_expected
+            && self.program.tactics.contains(Tactics::NEARBY)
+            && self.suits_windows(&fields[0], places[0].indices);
         if is_expected {
             self.remark(if tries_nearby { Remark::NearbyLoad } else { Remark::Gather });
         }
@@ -156,14 +158,6 @@ impl Widener<'_, '_> {
         self.b.emit(Op::Bitcast, ty, &[part])
     }
 
-    fn suits_windows(&self, access: &Access, place: Place) -> bool {
-        self.program.tactics.contains(Tactics::NEARBY)
-            && access.ty.bytes() <= 4
-            && u32::from(place.scale) == access.ty.bytes()
-            && self.b.ty(place.indices) == self.vector_type(Type::I32)
-            && self.may_read_past(access)
-    }
-
     /// If all items run, and want elements within two vectors of the first or last one's, loads those and permutes.
     fn load_nearby(
         &mut self,
@@ -173,28 +167,24 @@ impl Widener<'_, '_> {
         otherwise: impl FnOnce(&mut Self) -> Loaded,
     ) -> Loaded {
         let (lanes, ty) = (self.block.lanes, self.vector_type(Type::I32));
-        let [first, last] = [0, lanes - 1].map(|lane| self.b.lane(place.indices, lane));
-        let least = self.b.binary(Op::SMin, first, last);
-        let origin = self.splat(least);
+        let [first, last] = [0, lanes - 1].map(|lane| {
+            let everywhere = self.b.constant(ty, lane.into());
+            self.b.binary(Op::Swizzle, place.indices, everywhere)
+        });
+        let origin = self.b.binary(Op::SMin, first, last);
         let distances = self.b.binary(Op::ISub, place.indices, origin);
         let (reach, none) = (u64::from(8 * lanes) / u64::from(place.scale), self.b.constant(ty, 0));
         let excess = self.b.with_constant(Op::And, distances, !(reach - 1));
         let is_near = self.b.compare(Op::IEq, excess, none);
         let all_are_near = self.reduce(Op::All, &[is_near, mask]);
         let permute = |this: &mut Self| {
+            let least = this.b.lane(origin, 0);
             let bytes = this.scaled(least, place.scale);
             let address = this.b.binary(Op::IAdd, place.address, bytes);
-            let words = this.b.with_constant(Op::LShr, distances, (4 / place.scale).ilog2().into());
-            let bits = this.b.with_constant(Op::IMul, distances, 8 * u64::from(place.scale));
-            let bits = this.b.with_constant(Op::And, bits, 31);
             let load = |field: &Access| {
                 let start = this.start_of(Place { address, ..place }, field);
-                let mut args: Values = [0, 4 * lanes].map(|bytes| this.b.offset(start, bytes.into()))[..].into();
-                args.iter_mut().for_each(|window| *window = this.b.load(ty, *window, 1));
-                args.push(words);
-                let picked = this.b.emit(Op::Shuffle, ty, &args);
-                let moved = this.b.binary(Op::LShr, picked, bits);
-                this.low_part(moved, field.ty)
+                let windows = this.load_windows(start, 2);
+                this.pick(&windows, distances, field.ty)
             };
             fields.iter().map(load).collect()
         };
