@@ -187,7 +187,7 @@ def polynomials(series: Series) -> str:
     for kind, degree in series.degrees.items():
         coefficients, error = remez(series, degree)
         first, *rest = (literal(coefficient, kind) for coefficient in coefficients)
-        body = wrapped(f"return {'fma(x, ' * degree}{first}{''.join(f', {c})' for c in rest)};")
+        body = wrapped(f"return {'mad(x, ' * degree}{first}{''.join(f', {c})' for c in rest)};")
         text += f"{kind} __{series.name}_series({kind} x) {{ // Relative error {float(error):.1e}.\n{body}\n}}\n"
     return text
 

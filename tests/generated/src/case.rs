@@ -5,6 +5,7 @@ use std::error::Error;
 use cruller_interpret::{self as interpret, Machine, Range};
 use cruller_ir::kernel::Query;
 use cruller_ir::{Flags, Function, Module, Op, Type};
+use cruller_kernel::cpu::Isa;
 use cruller_kernel::{Compiled, Options, Source};
 use cruller_opt::{CountedLoop, KERNEL, KnownArgument, Launch, PrivateBudget, TargetDescription};
 use cruller_runtime::{Argument, Buffer, Context, Device, NdRange, Program, Queue, QueueOptions};
@@ -37,7 +38,9 @@ impl Case {
     pub fn new(seed: u64, source: &str, setting: Setting) -> Result<Self> {
         let version = if setting.is_version_2 { "2.0" } else { "1.2" };
         let options = Options::parse(&format!("-w -cl-std=CL{version} -cl-fp32-correctly-rounded-divide-sqrt"))?;
-        let compiled = Compiled::build(Source::opencl_c(source), &options)?;
+        // The interpreter fuses what a processor without the instruction would not.
+        let pragma = if Isa::detect().is_none_or(Isa::has_fma) { "" } else { "#pragma OPENCL FP_CONTRACT OFF\n" };
+        let compiled = Compiled::build(Source::opencl_c(&format!("{pragma}{source}")), &options)?;
         let (mut rng, items) = (Rng::with_seed(!seed), setting.global.iter().product::<usize>());
         let input_words = (items * INPUT_REACH + INPUT_MASK + 2) * WIDEST / 4;
         // Whole kilobytes repeat, since filling the inputs would otherwise take longer than the kernel.

@@ -28,6 +28,14 @@ pub const LANES: u8 = 4;
 /// Whether this build has the code generator.
 pub const IS_AVAILABLE: bool = cfg!(feature = "cranelift");
 
+/// Whether this processor has a fused multiply-add. Emulating one takes ten times as long.
+pub fn has_fma() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("fma"),
+        _ => true,
+    }
+}
+
 /// Machine code for this processor and this process. It starts with its entry, and runs at the start of any page.
 #[derive(Clone, Debug)]
 pub struct Code {

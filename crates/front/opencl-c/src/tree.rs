@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use cruller_builtins::Instance;
 use cruller_ir::{Inline, Op, Unroll};
 use cruller_syntax::{Name, Span};
@@ -44,6 +44,8 @@ pub struct Program {
     pub types: Types,
     pub expressions: PrimaryMap<ExprId, Expr>,
     operands: Vec<ExprId>,
+    /// The multiply-adds that need not be fused: sums with a product, and calls of `mad`.
+    pub contracted: EntitySet<ExprId>,
     pub statements: PrimaryMap<StmtId, Stmt>,
     pub variables: PrimaryMap<VariableId, Variable>,
     pub functions: PrimaryMap<FunctionId, Function>,

@@ -31,13 +31,13 @@ $T$N degrees($T$N x) { return x * ($T)57.295779513082320877; }
 
 $T$N radians($T$N x) { return x * ($T)0.017453292519943295769; }
 
-$T$N mix($T$N x, $T$N y, $T$N part) { return fma(y - x, part, x); }
+$T$N mix($T$N x, $T$N y, $T$N part) { return mad(y - x, part, x); }
 
 $T$N step($T$N edge, $T$N x) { return x < edge ? ($T$N)0 : ($T$N)1; }
 
 $T$N smoothstep($T$N from, $T$N to, $T$N x) {
     $T$N t = clamp((x - from) / (to - from), ($T$N)0, ($T$N)1);
-    return t * t * fma(t, ($T$N)-2, ($T$N)3);
+    return t * t * mad(t, ($T$N)-2, ($T$N)3);
 }
 
 $T$N sign($T$N x) { return x > 0 ? ($T$N)1 : x < 0 ? ($T$N)-1 : x == x ? x : ($T$N)0; }

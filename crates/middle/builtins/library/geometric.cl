@@ -4,13 +4,13 @@
 
 $T dot($T a, $T b) = fmul;
 
-$T dot($T$TWO a, $T$TWO b) { return fma(a.y, b.y, a.x * b.x); }
+$T dot($T$TWO a, $T$TWO b) { return mad(a.y, b.y, a.x * b.x); }
 
-$T dot($T$THREE a, $T$THREE b) { return fma(a.z, b.z, fma(a.y, b.y, a.x * b.x)); }
+$T dot($T$THREE a, $T$THREE b) { return mad(a.z, b.z, mad(a.y, b.y, a.x * b.x)); }
 
-$T dot($T$FOUR a, $T$FOUR b) { return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, a.x * b.x))); }
+$T dot($T$FOUR a, $T$FOUR b) { return mad(a.w, b.w, mad(a.z, b.z, mad(a.y, b.y, a.x * b.x))); }
 
-$T$THREE cross($T$THREE a, $T$THREE b) { return fma(a.yzx, b.zxy, -(a.zxy * b.yzx)); }
+$T$THREE cross($T$THREE a, $T$THREE b) { return mad(a.yzx, b.zxy, -(a.zxy * b.yzx)); }
 
 $T$FOUR cross($T$FOUR a, $T$FOUR b) { return ($T$FOUR)(cross(a.xyz, b.xyz), 0); }
 

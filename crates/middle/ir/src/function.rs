@@ -80,6 +80,8 @@ bitflags::bitflags! {
         const INEXACT = 1 << 11;
         /// On an alloca: the target keeps it in registers, and indexes those.
         const IN_REGISTERS = 1 << 12;
+        /// On an `fma` of top IR: the source would be as content with two roundings.
+        const CONTRACTED = 1 << 13;
     }
 }
 

@@ -37,6 +37,7 @@ pub use counted::CountedLoop;
 pub use dead_code::remove_dead_code;
 pub use extract::{KERNEL, extract};
 pub use inline::{TooMuchInlining, check_inlining};
+pub use lower::split_contractions;
 pub use pipeline::{optimize_kernel, optimize_kernels, optimize_shader, place_private_arrays};
 pub use place::{Place, Placement, PrivateBudget, own_local_bytes, takes_local_argument};
 pub use promote::promote;

@@ -349,7 +349,7 @@ impl Simplifier {
     /// Finds a visible node of this form, or adds one.
     fn number(&mut self, op: Op, ty: Type, args: &[Value], ones: u64) -> Value {
         let commutes = op.is(Properties::COMMUTATIVE);
-        let flags = if op == Op::PtrAdd { Flags::empty() } else { self.flags - Flags::VOLATILE };
+        let flags = if op == Op::PtrAdd { Flags::empty() } else { self.flags - Flags::VOLATILE - Flags::CONTRACTED };
         let mut hasher = FxHasher::default();
         op.hash(&mut hasher);
         match *args {

@@ -8,7 +8,7 @@ use cruller_ir::kernel::Query;
 use cruller_ir::{Flags, FunctionId, Global, GlobalId, Module, Op, Type};
 pub use cruller_lanes::Vectorized;
 use cruller_lanes::vectorize;
-use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner};
+use cruller_opt::{KERNEL, TargetDescription, extract, optimize_kernel, runner, split_contractions};
 use smallvec::SmallVec;
 
 pub use back_end::{Code, Executable, Isa};
@@ -130,6 +130,9 @@ pub fn to_vectors(
     addresses: &dyn Fn(GlobalId) -> u64,
 ) -> Vectorized {
     let mut module = runner::timed("extract", || extract(program, kernel));
+    if !specialization.isa.has_fma() {
+        module.functions.values_mut().for_each(split_contractions);
+    }
     let function = &mut module[KERNEL];
     let mut arguments = vec![KnownArgument::Unknown; function.params().len()];
     specialization.known.iter().for_each(|&(index, known)| arguments[index as usize] = known);
@@ -158,4 +161,21 @@ pub fn to_vectors(
 /// Whether `CRULLER_DEBUG` asks for the vector IR to be interpreted, which any processor can do at any width.
 pub fn is_interpreted() -> bool {
     runner::is_set("interpret")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Compiled, Options, Source};
+
+    #[test]
+    fn only_a_call_of_fma_must_be_fused() {
+        let source = "kernel void k(global float *x) { x[0] = mad(x[1], x[2], fma(x[3], x[4], x[5] * x[6] - x[7])); }";
+        let mut module = Compiled::build(Source::opencl_c(source), &Options::default()).unwrap().module().clone();
+        let kernel = module.find_function("k").unwrap();
+        let count = |module: &Module, op| module.reachable_nodes(kernel).filter(|(_, node)| node.op == op).count();
+        assert_eq!(count(&module, Op::Fma), 3);
+        split_contractions(&mut module[kernel]);
+        assert_eq!([Op::Fma, Op::FMul, Op::FAdd].map(|op| count(&module, op)), [1, 2, 2]);
+    }
 }

@@ -132,7 +132,14 @@ impl Translator<'_> {
                 this.cursor.ins().uwiden_low(shorts)
             }
             (2, true) => this.cursor.ins().uload16x4(FLAGS, base, offset),
-            _ => this.cursor.ins().load(kind.register(), FLAGS, base, address.plus(part * REGISTER_BYTES).offset),
+            _ => {
+                // Without AVX, which FMA implies, Cranelift 0.135 folds a load into `cmpps` even if it is not aligned.
+                // A cast in between prevents that.
+                let is_shielded = kind.is_vector && !this.isa.has_native_fma();
+                let ty = if is_shielded { types::I8X16 } else { kind.register() };
+                let loaded = this.cursor.ins().load(ty, FLAGS, base, address.plus(part * REGISTER_BYTES).offset);
+                this.cast(kind.register(), loaded)
+            }
         });
         if kind.is_narrow() { Operand { known: Known::Clean, ..loaded } } else { loaded }
     }

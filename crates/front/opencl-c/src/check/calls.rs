@@ -188,7 +188,11 @@ impl Parser<'_> {
             }
         };
         if let Some(op) = op {
-            return Ok(self.primitive(op, result, &arguments, span));
+            let value = self.primitive(op, result, &arguments, span);
+            if op == Op::Fma && builtin.is_some_and(|builtin| builtin.name() == "mad") {
+                self.program.contracted.insert(value);
+            }
+            return Ok(value);
         }
         let arguments = self.program.list(&arguments);
         Ok(self.add(ExprKind::Call(id, arguments), result, span))

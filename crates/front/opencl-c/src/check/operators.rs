@@ -142,6 +142,7 @@ impl Parser<'_> {
             && self.may_contract()
             && let Some(fused) = self.contract(op == Op::FSub, left, right, reads_last, span)
         {
+            self.program.contracted.insert(fused);
             return Some(fused);
         }
         if matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem) && self.bits_of(right) == Some(0) {

@@ -45,8 +45,8 @@ impl Body<'_> {
 
     fn evaluate(&mut self, expression: ExprId, ty: Type) -> Value {
         match self.program[expression].kind {
-            ExprKind::Op(op, operands) => self.operation(op, ty, operands, false),
-            ExprKind::Rotated(op, operands) => self.operation(op, ty, operands, true),
+            ExprKind::Op(op, operands) => self.operation(expression, op, ty, operands, false),
+            ExprKind::Rotated(op, operands) => self.operation(expression, op, ty, operands, true),
             ExprKind::Constant(_) if ty == Type::Void => self.b.undef(ir::Type::BOOL),
             ExprKind::Constant(bits) => self.b.constant(ty.to_ir(), bits),
             _ if ty.is_aggregate() => self.memory(expression).address,
@@ -117,7 +117,7 @@ impl Body<'_> {
         }
     }
 
-    fn operation(&mut self, op: Op, ty: Type, operands: Operands, rotated: bool) -> Value {
+    fn operation(&mut self, expression: ExprId, op: Op, ty: Type, operands: Operands, rotated: bool) -> Value {
         let mut values: Values = self.program[operands].iter().map(|&operand| self.value(operand)).collect();
         if rotated {
             values.rotate_left(1);
@@ -127,6 +127,9 @@ impl Body<'_> {
             self.b[value].flags = self.licences;
         } else if op.signature().is_some_and(|signature| signature.class == Class::Float) {
             self.b[value].flags = self.licences - cruller_ir::Flags::INEXACT;
+        }
+        if self.program.contracted.contains(expression) {
+            self.b[value].flags |= cruller_ir::Flags::CONTRACTED;
         }
         value
     }

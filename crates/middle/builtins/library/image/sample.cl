@@ -50,8 +50,8 @@ $COLOUR __sample_$COLOUR(read_only $IMAGE image, uint sampler, int3 p) {
 
 float4 __filter_row(read_only $IMAGE image, int3 x, int y, int z, bool bordered, float weight, float4 sum) {
     float second = as_float(x.s2) * weight;
-    sum = fma(__fetch_float4(image, (int3)(x.s0, y, z), bordered), (float4)(weight - second), sum);
-    return fma(__fetch_float4(image, (int3)(x.s1, y, z), bordered), (float4)second, sum);
+    sum = mad(__fetch_float4(image, (int3)(x.s0, y, z), bordered), (float4)(weight - second), sum);
+    return mad(__fetch_float4(image, (int3)(x.s1, y, z), bordered), (float4)second, sum);
 }
 
 float4 __filter_plane(read_only $IMAGE image, int3 x, int3 y, int z, bool bordered, float weight, float4 sum) {

@@ -2,10 +2,10 @@
 
 @each T = float double
 
-$T __expm1_reduced($T r) { return fma(r * r, __expm1_series(r), r); }
+$T __expm1_reduced($T r) { return mad(r * r, __expm1_series(r), r); }
 
 // exp(r) 2^n
-$T __exp_reduced($T r, $T n) { return __scale(fma(fma(__expm1_series(r), r, ($T)1), r, ($T)1), n); }
+$T __exp_reduced($T r, $T n) { return __scale(mad(mad(__expm1_series(r), r, ($T)1), r, ($T)1), n); }
 
 // The r and n of x.
 $PAIR __exp_reduce($T x) {

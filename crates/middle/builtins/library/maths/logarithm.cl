@@ -2,11 +2,11 @@
 // square roots of 1/2 and 2.
 
 // log(1 + f). A polynomial in f would be too long for a double, which uses 2 atanh(f / (2 + f)).
-float __log_reduced(float f) { return fma(f * f, __log1p_series(f), f); }
+float __log_reduced(float f) { return mad(f * f, __log1p_series(f), f); }
 
 double __log_reduced(double f) {
     double s = f / (2 + f), square = s * s;
-    return fma(s, fma(square, __atanh_series(square), -f), f);
+    return mad(s, mad(square, __atanh_series(square), -f), f);
 }
 
 @each T = float double
@@ -16,7 +16,7 @@ $T __log_or_special($T result, $T x) { return x > 0 ? x < $MAX ? result : x : x 
 
 $T __log_finite($T x) {
     $PAIR parts = __split(x, $SQRT_HALF);
-    return fma(parts.y, $LN2, __log_reduced(parts.x - 1));
+    return mad(parts.y, $LN2, __log_reduced(parts.x - 1));
 }
 
 $T __log2_finite($T x) {

@@ -5,7 +5,7 @@
 
 float __exp2_in_range(float x) {
     float n = floor(x), f = x - n;
-    return fma(f, __quick_exp2_series(f), 1.0f) * __power_of_two(n);
+    return mad(f, __quick_exp2_series(f), 1.0f) * __power_of_two(n);
 }
 
 float native_exp2(float x) { return __exp2_in_range(__limit(x, -127.0f, 128.0f)); }
@@ -16,7 +16,7 @@ float native_exp10(float x) { return native_exp2(x * $LOG2_10); }
 
 float native_log2(float x) {
     float2 parts = __split_normal(x, $SQRT_HALF);
-    float f = parts.x - 1, result = fma(f, __quick_log2_series(f), parts.y);
+    float f = parts.x - 1, result = mad(f, __quick_log2_series(f), parts.y);
     return x >= $MIN_NORMAL ? x < $MAX ? result : x : x >= 0 ? $MIN : __nan(x);
 }
 
@@ -29,7 +29,7 @@ float native_powr(float x, float y) { return native_exp2(y * native_log2(x)); }
 // sin(x - n pi), negated if `rounded`, an integer plus ROUNDER, is odd. One polynomial covers half a turn.
 float __quick_sin(float x, float n, float rounded) {
     float r = as_float(as_uint(fma(n, -$PI_LO, fma(n, -$PI, x))) ^ as_uint(rounded) << 31), square = r * r;
-    return fma(r * square, __quick_sin_series(square), r);
+    return mad(r * square, __quick_sin_series(square), r);
 }
 
 float native_sin(float x) {

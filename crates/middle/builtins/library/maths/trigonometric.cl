@@ -29,8 +29,8 @@ double2 __reduce_large(double a) {
 
 // The sine and cosine of n pi/2 + r, where `rounded` is n + ROUNDER.
 $PAIR __sincos_reduced($T r, $T rounded) {
-    $T square = r * r, sine = fma(r * square, __sin_series(square), r);
-    $T cosine = fma(square, __cos_series(square), ($T)1);
+    $T square = r * r, sine = mad(r * square, __sin_series(square), r);
+    $T cosine = mad(square, __cos_series(square), ($T)1);
     $U n = as_$U(rounded), turned = n << ($BITS - 2);
     bool odd = n & 1;
     return ($PAIR)(__flip_sign(odd ? cosine : sine, turned), __flip_sign(odd ? -sine : cosine, turned));

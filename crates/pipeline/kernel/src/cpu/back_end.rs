@@ -39,6 +39,11 @@ impl Isa {
         self.x86().map_or(cruller_portable::IS_AVAILABLE, cruller_x86::Isa::is_supported)
     }
 
+    /// Whether a fused multiply-add is an instruction. If not, only those that the source demands are fused.
+    pub fn has_fma(self) -> bool {
+        self != Self::Portable || cruller_portable::has_fma()
+    }
+
     /// The length of every vector in the IR: how many 32-bit lanes a register holds.
     pub fn lanes(self) -> u8 {
         self.x86().map_or(cruller_portable::LANES, cruller_x86::Isa::lanes)
