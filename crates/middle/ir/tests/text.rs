@@ -109,3 +109,11 @@ fn block_members_are_placed_by_their_packing() {
     assert_eq!(offsets(Packing::Std140), [0, 32, 44, 64]);
     assert_eq!(offsets(Packing::Std430), [0, 16, 28, 64]);
 }
+
+#[test]
+fn a_global_is_declared_once_and_before_its_use() {
+    let (global, user) = ("global @g: ptr.global\n", "function @f() {\n store.4 @g, 1:i32\n return\n }\n");
+    assert!(parse(&[global, user].concat()).is_ok());
+    assert!(parse(&[user, global].concat()).unwrap_err().message.contains("declared before"));
+    assert!(parse(&[global, user, global].concat()).unwrap_err().message.contains("defined twice"));
+}

@@ -189,14 +189,20 @@ impl<'a> Parser<'a> {
             if *self.peek() != Token::Mark('@') {
                 continue;
             }
-            if token == Token::Word("global") {
-                let symbol = self.symbol()?;
-                let id = self.module.globals.push(Global { name: symbol.0.clone(), ..Global::default() });
-                self.globals.insert(symbol, id);
-            } else if let Token::Word("function" | "kernel") = token {
-                let symbol = self.symbol()?;
-                let id = self.module.functions.push(Function::declare(symbol.0.clone(), &[], Type::Void));
-                self.functions.insert(symbol, id);
+            let Token::Word(kind @ ("global" | "function" | "kernel")) = token else { continue };
+            let symbol = self.symbol()?;
+            let (name, module) = (symbol.0.clone(), &mut self.module);
+            let is_new = match kind {
+                "global" => {
+                    self.globals.insert(symbol, module.globals.push(Global { name, ..Global::default() })).is_none()
+                }
+                _ => self
+                    .functions
+                    .insert(symbol, module.functions.push(Function::declare(name, &[], Type::Void)))
+                    .is_none(),
+            };
+            if !is_new {
+                return self.fail("this name is defined twice");
             }
         }
         self.position = 0;

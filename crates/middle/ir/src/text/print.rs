@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 use self::shader::{write_set, write_shader};
 use crate::kernel::Kernel;
 use crate::{
-    Constant, EntityRef, Exit, Function, Global, Inline, Label, Location, Module, Name, Op, Region, Scalar, Target,
-    Type, Unroll, Value,
+    Constant, EntityRef, Exit, Function, FunctionId, Global, GlobalId, Inline, Label, Location, Module, Name, Op,
+    PrimaryMap, Region, Scalar, Target, Type, Unroll, Value,
 };
 
 pub fn print(module: &Module) -> String {
+    let symbols = Symbols::of(module);
     render(|out| {
         for file in &module.files {
             writeln!(out, "file {}", Quoted(file))?;
@@ -30,14 +31,14 @@ pub fn print(module: &Module) -> String {
             write_shader(out, module, shader)?;
         }
         for (id, global) in &module.globals {
-            write!(out, "global {}", global_symbol(module, id))?;
-            write_global(out, module, global)?;
+            write!(out, "global {}", symbols.globals[id])?;
+            write_global(out, module, &symbols, global)?;
         }
         for (id, function) in &module.functions {
             // A pass that drops a function leaves an empty one, so that the others keep their ids.
             if !function.name.is_empty() || function.is_defined {
                 out.push_str(if out.is_empty() { "" } else { "\n" });
-                Printer::new(module, function, None, out).function(&function_symbol(module, id))?;
+                Printer::new(module, &symbols, function, None, out).function(&symbols.functions[id])?;
             }
         }
         Ok(())
@@ -50,7 +51,7 @@ pub fn print_function(module: &Module, function: &Function) -> String {
 
 /// A function's text, with a remark beside one node.
 pub(crate) fn annotated(module: &Module, function: &Function, remark: Option<(Value, &str)>) -> String {
-    render(|out| Printer::new(module, function, remark, out).function(&symbol(&function.name, None)))
+    render(|out| Printer::new(module, &Symbols::of(module), function, remark, out).function(&symbol(&function.name, 0)))
 }
 
 pub fn print_type(module: &Module, ty: Type) -> String {
@@ -99,23 +100,27 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
-/// `@name`, and then `#id` if something earlier has the same name.
-fn symbol(name: &str, id: Option<usize>) -> String {
+/// `@name`, and then `#count` if that many earlier things have the same name.
+fn symbol(name: &str, count: usize) -> String {
     let is_plain = !name.is_empty() && name.bytes().all(super::lex::is_word_byte);
     let name = if is_plain { name.into() } else { Quoted(name).to_string() };
-    id.map_or_else(|| format!("@{name}"), |id| format!("@{name}#{id}"))
+    if count == 0 { format!("@{name}") } else { format!("@{name}#{count}") }
 }
 
-fn unique_symbol<'a>(name: &str, earlier: impl Iterator<Item = &'a str>) -> String {
-    symbol(name, Some(earlier.filter(|&other| other == name).count()).filter(|&count| count > 0))
+struct Symbols {
+    globals: PrimaryMap<GlobalId, String>,
+    functions: PrimaryMap<FunctionId, String>,
 }
 
-fn global_symbol(module: &Module, id: crate::GlobalId) -> String {
-    unique_symbol(&module[id].name, module.globals.values().take(id.index()).map(|global| &global.name[..]))
-}
-
-fn function_symbol(module: &Module, id: crate::FunctionId) -> String {
-    unique_symbol(&module[id].name, module.functions.values().take(id.index()).map(|function| &function.name[..]))
+impl Symbols {
+    fn of(module: &Module) -> Self {
+        fn unique<'a, Id: EntityRef>(names: impl Iterator<Item = &'a String>) -> PrimaryMap<Id, String> {
+            let mut counts = FxHashMap::default();
+            names.map(|name| symbol(name, *counts.entry(name).and_modify(|count| *count += 1).or_default())).collect()
+        }
+        let globals = unique(module.globals.values().map(|global| &global.name));
+        Self { globals, functions: unique(module.functions.values().map(|function| &function.name)) }
+    }
 }
 
 fn write_flags<F: bitflags::Flags>(out: &mut String, flags: F) -> fmt::Result {
@@ -123,7 +128,7 @@ fn write_flags<F: bitflags::Flags>(out: &mut String, flags: F) -> fmt::Result {
     if names.is_empty() { Ok(()) } else { write!(out, " [{}]", names.join(" ")) }
 }
 
-fn write_global(out: &mut String, module: &Module, global: &Global) -> fmt::Result {
+fn write_global(out: &mut String, module: &Module, symbols: &Symbols, global: &Global) -> fmt::Result {
     write!(out, ": {}", print_type(module, global.ty))?;
     write_set(out, &global.qualifiers)?;
     if global.size != 0 || global.align != 0 {
@@ -133,25 +138,25 @@ fn write_global(out: &mut String, module: &Module, global: &Global) -> fmt::Resu
     out.push_str(if global.is_exported { " exported" } else { "" });
     if let Some(initializer) = &global.initializer {
         out.push_str(" =");
-        write_constant(out, module, initializer)?;
+        write_constant(out, symbols, initializer)?;
     }
     writeln!(out)
 }
 
-fn write_constant(out: &mut String, module: &Module, constant: &Constant) -> fmt::Result {
+fn write_constant(out: &mut String, symbols: &Symbols, constant: &Constant) -> fmt::Result {
     match constant {
         Constant::Zero => write!(out, " zero"),
         Constant::Scalar(bits) => write!(out, " {bits:#x}"),
         Constant::Composite(parts) => {
             out.push_str(" {");
-            separated(out, parts, |out, part| write_constant(out, module, part))?;
+            separated(out, parts, |out, part| write_constant(out, symbols, part))?;
             write!(out, " }}")
         }
         Constant::Bytes { data, relocations } => {
             out.push_str(" bytes \"");
             data.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;
             out.push('"');
-            relocations.iter().try_for_each(|it| write!(out, " at {} {}", it.offset, global_symbol(module, it.target)))
+            relocations.iter().try_for_each(|it| write!(out, " at {} {}", it.offset, symbols.globals[it.target]))
         }
     }
 }
@@ -189,6 +194,7 @@ fn lane_text(scalar: Option<Scalar>, bits: u64) -> String {
 
 struct Printer<'a> {
     module: &'a Module,
+    symbols: &'a Symbols,
     function: &'a Function,
     remark: Option<(Value, &'a str)>,
     out: &'a mut String,
@@ -197,8 +203,14 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(module: &'a Module, function: &'a Function, remark: Option<(Value, &'a str)>, out: &'a mut String) -> Self {
-        Self { module, function, remark, out, values: FxHashMap::default(), labels: FxHashMap::default() }
+    fn new(
+        module: &'a Module,
+        symbols: &'a Symbols,
+        function: &'a Function,
+        remark: Option<(Value, &'a str)>,
+        out: &'a mut String,
+    ) -> Self {
+        Self { module, symbols, function, remark, out, values: FxHashMap::default(), labels: FxHashMap::default() }
     }
 
     fn function(&mut self, symbol: &str) -> fmt::Result {
@@ -269,7 +281,7 @@ impl<'a> Printer<'a> {
                 }
                 Op::Undef => "undef".into(),
                 Op::Global(id) => {
-                    self.out.push_str(&global_symbol(self.module, id));
+                    self.out.push_str(&self.symbols.globals[id]);
                     continue;
                 }
                 _ => {
@@ -323,7 +335,7 @@ impl<'a> Printer<'a> {
         }
         match node.op {
             Op::Call(id) if self.module.functions.is_valid(id) => {
-                write!(self.out, "call {}", function_symbol(self.module, id))?
+                write!(self.out, "call {}", self.symbols.functions[id])?
             }
             op => write!(self.out, "{op}")?,
         }

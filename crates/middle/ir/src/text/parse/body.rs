@@ -190,7 +190,10 @@ impl<'a> Parser<'a> {
         }
         if *self.peek() == Token::Mark('@') {
             let id = self.global_id()?;
-            return Ok(body.builder.floating(Op::Global(id), self.module[id].ty));
+            return match self.module[id].ty {
+                Type::Void => self.fail("a global must be declared before a function uses it"),
+                ty => Ok(body.builder.floating(Op::Global(id), ty)),
+            };
         }
         let is_list = self.eat_mark('<');
         let mut words = vec![self.word_with("an operand", Some)?];
