@@ -1,7 +1,7 @@
 //! Joins a [`Reader`] to libFuzzer. Run a target in a folder of its own, as `fuzz/run` does.
 
 use std::panic::{self, PanicHookInfo};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::{fs, path::Path};
 
 pub use cruller_damage::*;
@@ -25,6 +25,8 @@ macro_rules! target {
 
 /// The name and message of the current input's first panic, even if the compiler caught it.
 static PANIC: Mutex<Option<(String, String)>> = Mutex::new(None);
+
+static VOCABULARY: OnceLock<String> = OnceLock::new();
 
 /// Writes the seeds to `seeds/`, unless they are there.
 pub fn start(reader: &Reader) {
@@ -56,13 +58,16 @@ pub fn run(reader: &Reader, input: &[u8]) {
     }
 }
 
-/// Damages whole words or instructions, or one time in four leaves the bytes to libFuzzer.
+/// Damages whole words or instructions. One time in four it brings new words, and one it leaves the bytes to libFuzzer.
 pub fn mutate(reader: &Reader, data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
     if seed.is_multiple_of(4) {
         return libfuzzer_sys::fuzzer_mutate(data, size, most);
     }
     let input = data[..size].to_vec();
-    cross(reader, &input, &input, &mut data[..most], seed)
+    let vocabulary = VOCABULARY.get_or_init(|| reader.vocabulary()).as_bytes();
+    let words =
+        vocabulary.get(Rng::with_seed((!seed).into()).usize(..=vocabulary.len())..).and_then(|rest| rest.get(..64));
+    cross(reader, &input, words.filter(|_| seed % 4 == 1).unwrap_or(&input), &mut data[..most], seed)
 }
 
 /// Damages an input with parts of another.

@@ -17,9 +17,16 @@ pub struct Reader {
     pub seeds: fn() -> Vec<Vec<u8>>,
     /// Changes an input a little, perhaps with a part of a second one.
     pub damage: fn(&mut Rng, &[u8], &[u8]) -> Vec<u8>,
+    /// The folders whose source names the keywords and builtins.
+    folders: &'static [&'static str],
 }
 
 impl Reader {
+    /// Text with the words that the reader knows, many of which no seed has.
+    pub fn vocabulary(&self) -> String {
+        seeds::vocabulary(self.folders)
+    }
+
     /// Whether the input is accepted.
     ///
     /// # Panics
@@ -29,12 +36,37 @@ impl Reader {
     }
 }
 
-pub const PREPROCESSOR: Reader =
-    Reader { name: "preprocessor", check: check::preprocessor, seeds: seeds::preprocessor, damage: mutate::text };
-pub const OPENCL_C: Reader =
-    Reader { name: "opencl_c", check: check::opencl_c, seeds: seeds::opencl_c, damage: mutate::text };
-pub const GLSL: Reader = Reader { name: "glsl", check: check::glsl, seeds: seeds::glsl, damage: mutate::text };
-pub const SPIRV: Reader = Reader { name: "spirv", check: check::spirv, seeds: seeds::spirv, damage: mutate::spirv };
-pub const LLVM: Reader = Reader { name: "llvm", check: check::llvm, seeds: seeds::llvm, damage: mutate::text };
-pub const IR: Reader = Reader { name: "ir", check: check::ir, seeds: seeds::ir, damage: mutate::text };
-pub const BINARY: Reader = Reader { name: "binary", check: check::binary, seeds: seeds::binary, damage: mutate::bytes };
+pub const PREPROCESSOR: Reader = Reader {
+    name: "preprocessor",
+    check: check::preprocessor,
+    seeds: seeds::preprocessor,
+    damage: mutate::text,
+    folders: &["crates/front/syntax/src"],
+};
+pub const OPENCL_C: Reader = Reader {
+    name: "opencl_c",
+    check: check::opencl_c,
+    seeds: seeds::opencl_c,
+    damage: mutate::text,
+    folders: &["crates/front/opencl-c/src", "crates/middle/builtins/library"],
+};
+pub const GLSL: Reader = Reader {
+    name: "glsl",
+    check: check::glsl,
+    seeds: seeds::glsl,
+    damage: mutate::text,
+    folders: &["crates/front/glsl/src", "crates/middle/ir/src/shader"],
+};
+pub const SPIRV: Reader =
+    Reader { name: "spirv", check: check::spirv, seeds: seeds::spirv, damage: mutate::spirv, folders: &[] };
+pub const LLVM: Reader = Reader {
+    name: "llvm",
+    check: check::llvm,
+    seeds: seeds::llvm,
+    damage: mutate::text,
+    folders: &["crates/front/llvm/src"],
+};
+pub const IR: Reader =
+    Reader { name: "ir", check: check::ir, seeds: seeds::ir, damage: mutate::text, folders: &["crates/middle/ir/src"] };
+pub const BINARY: Reader =
+    Reader { name: "binary", check: check::binary, seeds: seeds::binary, damage: mutate::bytes, folders: &[] };

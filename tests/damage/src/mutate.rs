@@ -87,12 +87,14 @@ pub fn spirv(random: &mut Rng, input: &[u8], donor: &[u8]) -> Vec<u8> {
     let at = random.usize(..all.len());
     let (operand, other) = (random.usize(..all[at].len().max(1)), &donor[random.usize(..donor.len())]);
     let borrowed = other.get(operand).copied().unwrap_or_default();
-    match (random.u8(..12), all[at].get_mut(operand)) {
+    match (random.u8(..14), all[at].get_mut(operand)) {
         (0..4, Some(word)) => *word = borrowed,
         (4..6, Some(word)) => *word = word.wrapping_add_signed(random.i32(-3..=3)),
         (6, Some(word)) => *word ^= 1 << random.u8(..32),
         (7, Some(word)) => *word = EDGES[random.usize(..EDGES.len())] as u32,
-        (8, _) => rearrange(random, &mut all[at], other),
+        // Nearly every opcode and enumerant is this small.
+        (8..10, Some(word)) => *word = random.u32(..400) >> random.u8(..4),
+        (10, _) => rearrange(random, &mut all[at], other),
         _ => rearrange(random, &mut all, &donor),
     }
     for instruction in all.iter_mut().skip(1).filter(|instruction| !instruction.is_empty()) {

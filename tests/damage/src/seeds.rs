@@ -10,15 +10,19 @@ use cruller_shader::Target;
 use crate::check::{build, shader_options};
 
 const FOLDERS: [&str; 6] =
-    ["crates/cruller/tests", "crates/front", "crates/pipeline/shader/tests", "examples", "harness/cases", "tests"];
+    ["crates/cruller/tests", "crates/front", "crates/pipeline/shader/tests", "examples", "harness", "tests"];
 
 /// The macro that the OpenCL C front end's test programs expect.
 const CHECK: &str = "#define CHECK(...) (void)(__VA_ARGS__)";
 
 /// The path and contents of each file with this extension, in order.
 fn files(extension: &str) -> Vec<(PathBuf, String)> {
+    files_in(&FOLDERS, extension)
+}
+
+fn files_in(folders: &[&str], extension: &str) -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let (mut unvisited, mut found) = (Vec::from(FOLDERS.map(PathBuf::from)), Vec::new());
+    let (mut unvisited, mut found) = (Vec::from_iter(folders.iter().map(PathBuf::from)), Vec::new());
     while let Some(path) = unvisited.pop() {
         if let Ok(entries) = root.join(&path).read_dir() {
             unvisited.extend(entries.map(|entry| path.join(entry.unwrap().file_name())));
@@ -28,6 +32,16 @@ fn files(extension: &str) -> Vec<(PathBuf, String)> {
     }
     found.sort();
     found
+}
+
+/// The strings in the Rust of these folders, and all their OpenCL C.
+pub fn vocabulary(folders: &[&str]) -> String {
+    let strings = |(_, text): (PathBuf, String)| Vec::from_iter(text.split('"').skip(1).step_by(2)).join(" ");
+    files_in(folders, "rs")
+        .into_iter()
+        .map(strings)
+        .chain(files_in(folders, "cl").into_iter().map(|it| code(&it.1)))
+        .collect()
 }
 
 /// Each line without its `//` comment, where damage would be wasted.
