@@ -23,7 +23,7 @@ mod write;
 
 use std::fmt;
 
-use cruller_ir::shader::{Mode, Qualifier};
+use cruller_ir::shader::{MOST_SPELLED_PARTS, Mode, Qualifier};
 use cruller_ir::{Module, Op, Type};
 
 use crate::dialect::Dialect;
@@ -48,6 +48,8 @@ pub enum Error {
     SplitTessellation,
     /// The op comes from a kernel, or from SPIR-V that says more than GLSL can.
     Unspellable(Op),
+    /// See [`MOST_SPELLED_PARTS`]. This function goes past it.
+    TooManyParts(String),
 }
 
 impl fmt::Display for Error {
@@ -56,6 +58,9 @@ impl fmt::Display for Error {
             Self::NotAShader => out.write_str("only a shader can be written as GLSL"),
             Self::SplitTessellation => out.write_str("GLSL cannot leave the tessellation modes to the control stage"),
             Self::Unspellable(op) => write!(out, "GLSL has no way to say `{op}` of these operands"),
+            Self::TooManyParts(function) => {
+                write!(out, "`{function}` copies arrays by their elements, over the limit of {MOST_SPELLED_PARTS}")
+            }
         }
     }
 }

@@ -16,7 +16,7 @@ mod literal;
 mod operator;
 mod statement;
 
-use cruller_ir::shader::{Shader, Stage, type_name};
+use cruller_ir::shader::{MOST_SPELLED_PARTS, Shader, Stage, type_name};
 use cruller_ir::{Module, Op, Scalar, Type};
 
 use crate::dialect::Dialect;
@@ -44,12 +44,16 @@ pub fn write(
         out: String::with_capacity(4096),
         depth: 0,
         unspellable: None,
+        spelled_parts: 0,
     };
     writer.header(usage);
     writer.declarations(usage);
     for (&id, precisions) in usage.functions.iter().zip(precisions) {
         writer.paragraph();
         Body::write(&mut writer, usage, id, precisions);
+        if writer.spelled_parts > MOST_SPELLED_PARTS {
+            return Err(Error::TooManyParts(module[id].name.clone()));
+        }
     }
     writer.unspellable.map_or(Ok(writer.out), |op| Err(Error::Unspellable(op)))
 }
@@ -72,6 +76,7 @@ struct Writer<'a> {
     /// How far lines are indented.
     depth: usize,
     unspellable: Option<Op>,
+    spelled_parts: usize,
 }
 
 impl Writer<'_> {
@@ -93,21 +98,20 @@ impl Writer<'_> {
         }
     }
 
+    /// The indices of the parts of a type, which are about to be spelled out. Past the limit there are none.
+    fn spell_parts(&mut self, ty: Type) -> std::ops::Range<u32> {
+        let count = self.module.types.part_count(ty).unwrap_or(0);
+        self.spelled_parts += count as usize;
+        0..if self.spelled_parts > MOST_SPELLED_PARTS { 0 } else { count }
+    }
+
     fn is_stage(&self, stage: Stage) -> bool {
         self.shader.stage == stage
     }
 
-    /// The scalar of a scalar, vector or matrix, or of an array of them.
-    fn scalar_of(&self, ty: Type) -> Option<Scalar> {
-        match self.module.types.innermost(ty) {
-            Type::Number(scalar, _) | Type::Matrix { scalar, .. } => Some(scalar),
-            _ => None,
-        }
-    }
-
     /// Writes a precision qualifier, if the type takes one and the default is another.
     fn precision(&mut self, ty: Type, precision: Precision) {
-        let default = match self.scalar_of(ty) {
+        let default = match self.module.types.scalar_of(ty) {
             Some(Scalar::F32) => self.defaults.float,
             Some(Scalar::I32 | Scalar::U32) => self.defaults.int,
             _ if matches!(self.module.types.innermost(ty), Type::Opaque(_)) => None,

@@ -146,7 +146,7 @@ impl<'a, 'w> Body<'a, 'w> {
             self.relax(value, id);
             if node.flags.contains(Flags::PRECISE)
                 && node.op.is_pure()
-                && self.scalar_of(node.ty).is_some_and(Scalar::is_float)
+                && self.writer.module.types.scalar_of(node.ty).is_some_and(Scalar::is_float)
             {
                 self.writer.out.decorate(Subject::Whole(id), Decoration::NoContraction, &[]);
             }
@@ -157,16 +157,10 @@ impl<'a, 'w> Body<'a, 'w> {
     pub fn relax(&mut self, value: Value, id: Id) {
         let node = &self.function[value];
         let ty = self.writer.module.types.pointee(node.ty).unwrap_or(node.ty);
-        if node.flags.intersects(Flags::LOWP | Flags::MEDIUMP) && self.scalar_of(ty).is_some_and(|it| it.bits() == 32) {
+        if node.flags.intersects(Flags::LOWP | Flags::MEDIUMP)
+            && self.writer.module.types.scalar_of(ty).is_some_and(|it| it.bits() == 32)
+        {
             self.writer.out.decorate(Subject::Whole(id), Decoration::RelaxedPrecision, &[]);
-        }
-    }
-
-    /// What a scalar, vector or matrix, or an array of them, is made of.
-    pub fn scalar_of(&self, ty: Type) -> Option<Scalar> {
-        match self.writer.module.types.innermost(ty) {
-            Type::Number(scalar, _) | Type::Matrix { scalar, .. } => Some(scalar),
-            _ => None,
         }
     }
 

@@ -117,6 +117,9 @@ impl Body<'_, '_> {
         let Some(count) = types.part_count(ty) else {
             return Ids::from_elem(self.writer.refuse("way to copy an array whose length is not fixed"), 1);
         };
+        if matches!(ty, Type::Array(_) | Type::Struct(_)) && !self.writer.may_repeat(count as usize) {
+            return Ids::new();
+        }
         (0..count).filter_map(|index| Some(make(self, types.part(ty, index)?, index))).collect()
     }
 }

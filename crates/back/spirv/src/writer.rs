@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use cruller_ir::shader::Shader;
-use cruller_ir::{FunctionId, GlobalId, Location, Module, Scalar, SecondaryMap, Type};
+use cruller_ir::shader::{MOST_SPELLED_PARTS, Shader};
+use cruller_ir::{EntitySet, FunctionId, GlobalId, Location, Module, Scalar, SecondaryMap, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Error;
@@ -41,6 +41,9 @@ pub struct Writer<'a> {
     pub location: Location,
     instances: FxHashMap<Instance, Id>,
     unwritten: VecDeque<(Instance, Id)>,
+    /// Parts that have been copied one by one, and nodes of functions that have been written again.
+    repeated: usize,
+    written: EntitySet<FunctionId>,
     error: Option<Error>,
 }
 
@@ -64,6 +67,8 @@ impl<'a> Writer<'a> {
             location: Location::NONE,
             instances: FxHashMap::default(),
             unwritten: VecDeque::new(),
+            repeated: 0,
+            written: EntitySet::new(),
             error: None,
         }
     }
@@ -79,6 +84,17 @@ impl<'a> Writer<'a> {
         self.out.id()
     }
 
+    /// Counts output that the size of the input does not bound, and refuses too much of it.
+    pub fn may_repeat(&mut self, count: usize) -> bool {
+        self.repeated += count;
+        if self.repeated > MOST_SPELLED_PARTS {
+            self.refuse(format_args!(
+                "short way to say this, and the copies are over the limit of {MOST_SPELLED_PARTS}"
+            ));
+        }
+        self.repeated <= MOST_SPELLED_PARTS
+    }
+
     /// The id of a function, which [`Self::write_functions`] will write.
     pub fn function(&mut self, instance: Instance) -> Id {
         *self.instances.entry(instance).or_insert_with_key(|instance| {
@@ -90,7 +106,9 @@ impl<'a> Writer<'a> {
 
     pub fn write_functions(&mut self) {
         while let Some(((function, storages), id)) = self.unwritten.pop_front() {
-            Body::write(self, &self.module[function], &storages, id);
+            if self.written.insert(function) || self.may_repeat(self.module[function].nodes.len()) {
+                Body::write(self, &self.module[function], &storages, id);
+            }
         }
         self.location = Location::NONE;
     }

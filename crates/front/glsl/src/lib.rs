@@ -63,8 +63,10 @@ pub mod limits {
     pub const TYPE_DEPTH: u32 = 64;
     /// Scalars in one object.
     pub const COMPONENTS: u32 = 1 << 28;
-    /// Scalars in an array or structure that `==` compares.
-    pub const COMPARED_COMPONENTS: u32 = 1 << 14;
+    /// Members of a type, counted through its structures.
+    pub const MEMBERS: u32 = 1 << 16;
+    /// Scalars in all the arrays and structures that `==` compares.
+    pub const COMPARED_COMPONENTS: u32 = 1 << 17;
     /// Scalars in all constant expressions together.
     pub const CONSTANT_COMPONENTS: usize = 1 << 24;
     /// Functions with one name.

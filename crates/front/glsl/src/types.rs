@@ -32,6 +32,8 @@ pub struct Facts {
     pub components: u32,
     /// Of arrays and structures inside each other.
     pub depth: u32,
+    /// Of a structure, and of those inside it each time that they are named. It saturates.
+    pub members: u32,
 }
 
 #[derive(Default)]
@@ -54,12 +56,13 @@ pub struct Field {
 impl TypeTable {
     pub fn add_struct(&mut self, name: &str, fields: &[Field], spellings: &cruller_syntax::Names) -> StructId {
         let id = self.ir.structs.push(StructType { name: self.names.intern(name), members: Vec::new() });
-        let mut facts = Facts { holds: Holds::STRUCT, components: 0, depth: 1 };
+        let mut facts = Facts { holds: Holds::STRUCT, components: 0, depth: 1, members: 0 };
         for (field, index) in fields.iter().zip(0..) {
             let inner = self.facts(field.ty);
             facts.holds |= inner.holds;
             facts.components = facts.components.saturating_add(inner.components);
             facts.depth = facts.depth.max(inner.depth + 1);
+            facts.members = facts.members.saturating_add(inner.members).saturating_add(1);
             self.members.insert((id, field.name), index);
             let name = self.names.intern(&spellings[field.name]);
             self.ir.structs[id].members.push(Member { name, ty: field.ty, qualifiers: field.qualifiers.clone() });
@@ -77,7 +80,7 @@ impl TypeTable {
     }
 
     pub fn facts(&self, ty: Type) -> Facts {
-        let leaf = |holds, components: u8| Facts { holds, components: components.into(), depth: 0 };
+        let leaf = |holds, components: u8| Facts { holds, components: components.into(), ..Facts::default() };
         let of_scalar = |scalar: Scalar| match scalar {
             Scalar::Bool => Holds::BOOL,
             Scalar::F64 => Holds::DOUBLE,
@@ -102,6 +105,7 @@ impl TypeTable {
                     holds,
                     components: inner.components.saturating_mul(length.unwrap_or(1)),
                     depth: inner.depth + 1,
+                    members: inner.members,
                 }
             }
             _ => Facts::default(),

@@ -137,7 +137,9 @@ pub mod limits {
     pub const VARIABLE_BYTES: u64 = 1 << 28;
     /// The alignment that an attribute may ask for.
     pub const ALIGNMENT: u32 = 1 << 16;
-    /// Values in an initialiser that has a range, `[first ... last]`.
+    /// Bytes up to the last value of each initialiser, for all together.
+    pub const INITIAL_BYTES: u64 = 1 << 28;
+    /// Values that all the ranges, `first ... last`, in initialisers and `case` labels add. A long one counts as several.
     pub const RANGE_VALUES: u64 = 1 << 22;
     /// Values in the `case` labels of one `switch`.
     pub const CASES: usize = 1 << 16;

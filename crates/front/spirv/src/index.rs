@@ -1,6 +1,6 @@
 //! Sorts a module's instructions by what they are for, and files names and decorations under their targets.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, Op, SourceLanguage};
 
 use crate::Result;
@@ -22,6 +22,9 @@ pub struct Index<'a> {
     pub addressing: Option<AddressingModel>,
     pub is_es: bool,
     pub entries: Vec<Entry<'a>>,
+    pub entry_names: FxHashSet<String>,
+    /// By kernel, its arguments' types as the source spelled them, if llvm-spirv was told to keep them.
+    pub argument_types: FxHashMap<String, String>,
     /// By function. The flag tells whether the operands are ids.
     pub modes: FxHashMap<Id, Vec<(ExecutionMode, Operands<'a>, bool)>>,
     /// Of `OpString` and `OpExtInstImport`.
@@ -65,6 +68,9 @@ impl<'a> Index<'a> {
             Op::EntryPoint => {
                 let ([_, function], rest) = operands.take()?;
                 let (model, (name, interface)) = (operands.word(0, ExecutionModel::from_u32)?, rest.string()?);
+                if !self.entry_names.insert(name.clone()) && model == ExecutionModel::Kernel {
+                    refuse!("two kernels have the name `{name}`");
+                }
                 self.entries.push(Entry { model, function, name, interface: interface.0 });
             }
             Op::ExecutionMode | Op::ExecutionModeId => {
@@ -73,7 +79,10 @@ impl<'a> Index<'a> {
             }
             Op::String | Op::ExtInstImport => {
                 let ([id], rest) = operands.take()?;
-                self.strings.insert(id, rest.string()?.0);
+                let text = rest.string()?.0;
+                let types = text.strip_prefix("kernel_arg_type.").and_then(|rest| rest.split_once('.'));
+                self.argument_types.extend(types.map(|(kernel, types)| (kernel.into(), types.into())));
+                self.strings.insert(id, text);
             }
             Op::Name | Op::MemberName => {
                 let (subject, rest) = if instruction.op == Op::Name { whole(operands)? } else { member(operands)? };

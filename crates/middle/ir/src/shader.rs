@@ -28,3 +28,7 @@ pub use set::{Keyword, KeywordSet};
 pub use spelling::{numeric_name, scalar_words, type_name};
 pub use stage::{Behavior, Formula, Mode, Modes, Profile, Shader, Stage, Subroutine, SubroutineType};
 pub use texture::{Operand, Read, TextureOp};
+
+/// The most parts of arrays and structs that a writer spells out one by one, where its language cannot take them whole.
+/// A few words of a shader can name any number.
+pub const MOST_SPELLED_PARTS: usize = 1 << 20;

@@ -280,6 +280,14 @@ impl Types {
         }
     }
 
+    /// What a scalar, vector or matrix, or an array of them, is made of.
+    pub fn scalar_of(&self, ty: Type) -> Option<Scalar> {
+        match self.innermost(ty) {
+            Type::Number(scalar, _) | Type::Matrix { scalar, .. } => Some(scalar),
+            _ => None,
+        }
+    }
+
     /// Whether it is or contains a handle.
     pub fn holds_handles(&self, ty: Type) -> bool {
         self.holds(ty, &|leaf| matches!(leaf, Type::Opaque(_)))

@@ -51,7 +51,7 @@ impl Writer<'_> {
         }
         let (module, mut votes) = (self.module, Vec::<(bool, Precision)>::new());
         let mut vote = |ty: Type, precision: Precision| {
-            let scalar = self.scalar_of(module.types.pointee(ty).unwrap_or(ty));
+            let scalar = self.module.types.scalar_of(module.types.pointee(ty).unwrap_or(ty));
             votes.extend(scalar.filter(|&scalar| scalar != Scalar::Bool).map(|scalar| (scalar.is_float(), precision)));
         };
         for global in usage.globals.iter().map(|&id| &module[id]).filter(|global| !is_built_in(&global.name)) {

@@ -63,7 +63,7 @@ impl Writer<'_> {
 
     /// A scalar or a vector. One lane stands for all.
     pub(super) fn lanes(&mut self, ty: Type, lanes: &[u64]) {
-        let scalar = self.scalar_of(ty).unwrap_or(Scalar::I32);
+        let scalar = self.module.types.scalar_of(ty).unwrap_or(Scalar::I32);
         if ty == scalar.into() {
             return self.literal(scalar, lanes[0]);
         }
@@ -105,7 +105,7 @@ impl Writer<'_> {
             _ => {
                 self.ty(ty);
                 self.put("(");
-                for index in 0..types.part_count(ty).unwrap_or(0) {
+                for index in if parts.is_empty() { self.spell_parts(ty) } else { 0..parts.len() as u32 } {
                     self.separate(index as usize);
                     let part = parts.get(index as usize).unwrap_or(&Constant::Zero);
                     self.constant(types.part(ty, index).unwrap_or_default(), part);

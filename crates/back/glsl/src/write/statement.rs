@@ -150,7 +150,7 @@ impl<'a> Body<'_, 'a> {
     fn copy(&mut self, place: &str, source: Option<&str>, ty: Type) {
         let types = &self.module.types;
         if self.dialect.copies_by_part(types, ty) {
-            for index in 0..types.part_count(ty).unwrap_or(0) {
+            for index in self.spell_parts(ty) {
                 let (place, source) =
                     (self.part_text(place, ty, index), source.map(|it| self.part_text(it, ty, index)));
                 self.copy(&place, source.as_deref(), types.part(ty, index).unwrap_or_default());

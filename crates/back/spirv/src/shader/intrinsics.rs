@@ -24,7 +24,7 @@ impl Body<'_, '_> {
             MatrixProduct if first.is_vector() => Some(S::VectorTimesMatrix.into()),
             MatrixProduct if second.is_vector() => Some(S::MatrixTimesVector.into()),
             MatrixProduct => Some(S::MatrixTimesMatrix.into()),
-            _ => Kind::look_up(self.scalar_of(first), |kind| intrinsic_to_spirv((intrinsic, kind))),
+            _ => Kind::look_up(self.writer.module.types.scalar_of(first), |kind| intrinsic_to_spirv((intrinsic, kind))),
         };
         let Some(opcode) = opcode else {
             return (pair_to_spirv(intrinsic).map(|opcode| self.with_out_parameters(opcode, node)))

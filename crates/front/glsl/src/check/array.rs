@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker};
 use crate::language::feature::{ARRAYS_OF_ARRAYS, NONUNIFORM};
-use crate::limits;
+use crate::limits::{self, MEMBERS};
 use crate::tree::{Certainty, ExprId, Kind, VariableId};
 
 /// An array that was declared with `[]`.
@@ -57,6 +57,7 @@ impl Checker<'_> {
         let (facts, deepest, largest) = (self.program.types.facts(ty), limits::TYPE_DEPTH, limits::COMPONENTS);
         ensure!(self, facts.depth <= deepest, span, "this type is nested deeper than the limit of {deepest}");
         ensure!(self, facts.components <= largest, span, "this type is over the limit of {largest} scalars");
+        ensure!(self, facts.members <= MEMBERS, span, "this type is over the limit of {MEMBERS} members");
         Ok(())
     }
 

@@ -70,6 +70,8 @@ pub struct Checker<'a> {
     has_given_up: bool,
     /// Whether any buffer is `writeonly`, so that reads are worth checking.
     has_write_only: bool,
+    /// How many scalars the comparisons of arrays and structures have taken so far.
+    compared: u32,
     arrays: array::Arrays,
     functions: function::Functions,
     interface: interface::Interface,
@@ -87,6 +89,7 @@ impl<'a> Checker<'a> {
             is_in_control_flow: false,
             has_given_up: false,
             has_write_only: false,
+            compared: 0,
             arrays: Default::default(),
             functions: Default::default(),
             interface: Default::default(),

@@ -169,7 +169,10 @@ impl Checker<'_> {
             self.require(GLSL_120, span, "comparing arrays")?;
         }
         let limit = limits::COMPARED_COMPONENTS;
-        ensure!(self, facts.components <= limit, span, "this comparison is over the limit of {limit} scalars");
+        self.compared = self.compared.saturating_add(if facts.depth > 0 { facts.components } else { 0 });
+        if self.compared > limit {
+            return Err(self.give_up(span, format!("the comparisons are over the limit of {limit} scalars")));
+        }
         self.compare(operator == Token::EqualEqual, left, right, span).map(Some)
     }
 

@@ -42,7 +42,9 @@ fn input_past_a_limit_is_refused_and_input_below_it_is_not() {
         (limits::EXPRESSION_DEPTH.into(), |n| format!("x = x{};", " + x".repeat(n))),
         (limits::TYPE_DEPTH as usize, |n| format!("int a{};", "[1]".repeat(n))),
         (limits::COMPONENTS as usize, |n| format!("int a[{n}];")),
-        (limits::COMPARED_COMPONENTS as usize, |n| format!("int a[{n}], b[{n}]; x = int(a == b);")),
+        (limits::COMPARED_COMPONENTS as usize, |n| {
+            format!("int a[{}], b[a.length()]; x = int(a == b || b == a);", n.div_ceil(2))
+        }),
     ];
     for (limit, shape) in shapes {
         assert_eq!(log("", &shape(limit - 4)), "");
@@ -52,9 +54,15 @@ fn input_past_a_limit_is_refused_and_input_below_it_is_not() {
 
 #[test]
 fn constants_that_double_at_each_step_are_refused() {
-    let step = |n: usize| format!("struct S{n} {{ S{0} a, b; }}; const S{n} c{n} = S{n}(c{0}, c{0});\n", n - 1);
+    let step = |n: usize| format!("struct S{n} {{ S{0} a[2]; }}; const S{n} c{n} = {{{{c{0}, c{0}}}}};\n", n - 1);
     let top = format!("struct S0 {{ mat4 m; }}; const S0 c0 = S0(mat4(1));\n{}", (1..40).map(step).collect::<String>());
     assert!(log(&top, "").contains(&format!("limit of {}", limits::CONSTANT_COMPONENTS)));
+}
+
+#[test]
+fn structures_that_double_at_each_step_are_refused() {
+    let steps: String = (1..20).map(|n| format!("struct S{n} {{ S{} a, b; }};\n", n - 1)).collect();
+    assert!(log(&format!("struct S0 {{ int a; }}; {steps}"), "").contains(&format!("limit of {}", limits::MEMBERS)));
 }
 
 #[test]

@@ -24,6 +24,19 @@ struct Range {
     span: Span,
 }
 
+impl Range {
+    /// Gives the rest of the range the values of its first element, which are `parts[start..]`.
+    fn repeat(&self, parts: &mut Initializer, start: usize) {
+        let element = parts[start..].to_vec();
+        for step in 1..=self.last - self.first {
+            parts.extend(element.iter().map(|&(offset, value)| (offset + step * self.stride, value)));
+        }
+    }
+}
+
+/// A value in a range counts once more for each time that it has this many tokens.
+const TOKENS_IN_A_VALUE: usize = 16;
+
 /// The aggregate whose braces are open, then those within it whose braces were left out.
 type Levels = SmallVec<[Level; 4]>;
 
@@ -40,6 +53,17 @@ impl Parser<'_> {
             let value = self.assignment()?;
             self.initialize(*ty, 0, value, &mut parts)?
         };
+        let end =
+            |&(offset, part): &(u64, ExprId)| Some(offset + self.program.types.layout(self.program[part].ty)?.size);
+        if ty.is_aggregate() {
+            self.initial_bytes += parts.iter().filter_map(end).max().unwrap_or(0);
+            if self.initial_bytes > limits::INITIAL_BYTES {
+                return self.give_up(
+                    start,
+                    format!("the initial values are over the limit of {} bytes", limits::INITIAL_BYTES),
+                );
+            }
+        }
         if let Type::Array(array) = *ty
             && let unknown @ Array { length: None, .. } = self.program.types.arrays[array]
         {
@@ -66,10 +90,13 @@ impl Parser<'_> {
             if levels[0].next < length && self.at(Kind::LeftBrace) {
                 self.forget(&levels, parts, first);
             }
-            let (start, depth) = (parts.len(), levels.len());
+            let (start, depth, first_token) = (parts.len(), levels.len(), self.cursor);
             length = length.max(self.nested(|this| this.element(&mut levels, parts))?);
             if let Some(range) = range {
-                self.repeat(&range, parts, start)?;
+                // Each copy is evaluated anew.
+                let weight = (parts.len() - start).max(1 + (self.cursor - first_token) / TOKENS_IN_A_VALUE);
+                self.count_range((range.last - range.first).saturating_mul(weight as u64), range.span)?;
+                range.repeat(parts, start);
                 levels.truncate(depth);
                 levels[depth - 1].next = range.last + 1;
                 length = length.max(levels[0].next);
@@ -90,14 +117,11 @@ impl Parser<'_> {
         parts.extend(kept);
     }
 
-    /// Gives the rest of a range the values of its first element, which are `parts[start..]`.
-    fn repeat(&mut self, range: &Range, parts: &mut Initializer, start: usize) -> Result<()> {
-        let (element, more) = (parts[start..].to_vec(), range.last - range.first);
-        if more.saturating_mul(element.len().max(1) as u64).saturating_add(start as u64) > limits::RANGE_VALUES {
-            return self.fail(range.span, format!("this range is over the limit of {} values", limits::RANGE_VALUES));
-        }
-        for step in 1..=more {
-            parts.extend(element.iter().map(|&(offset, value)| (offset + step * range.stride, value)));
+    /// Counts the values that a range adds.
+    pub(super) fn count_range(&mut self, values: u64, span: Span) -> Result<()> {
+        self.range_values = self.range_values.saturating_add(values);
+        if self.range_values > limits::RANGE_VALUES {
+            return self.give_up(span, format!("the ranges are over the limit of {} values", limits::RANGE_VALUES));
         }
         Ok(())
     }

@@ -46,6 +46,9 @@ pub struct Parser<'a> {
     /// None outside a function.
     function: Option<statements::FunctionState>,
     depth: u32,
+    /// What counts against [`limits::INITIAL_BYTES`] and [`limits::RANGE_VALUES`] so far.
+    initial_bytes: u64,
+    range_values: u64,
     /// Set when the rest of the file is given up.
     abandoned: bool,
 }
@@ -69,6 +72,8 @@ impl<'a> Parser<'a> {
             linked: Default::default(),
             function: None,
             depth: 0,
+            initial_bytes: 0,
+            range_values: 0,
             abandoned: false,
         }
     }
@@ -168,7 +173,13 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn too_deep<T>(&mut self) -> Result<T> {
-        self.error(self.peek().span(), format!("this is nested more than {} deep", limits::NESTING));
+        self.give_up(self.peek().span(), format!("this is nested more than {} deep", limits::NESTING))
+    }
+
+    /// Reports an error after which nothing more is read.
+    #[cold]
+    fn give_up<T>(&mut self, span: Span, message: String) -> Result<T> {
+        self.error(span, message);
         self.abandon();
         Err(Reported)
     }
@@ -254,9 +265,7 @@ impl<'a> Parser<'a> {
     pub fn expected<T>(&mut self, what: &str) -> Result<T> {
         let (token, previous) = (self.peek(), self.tokens[self.cursor.saturating_sub(1)].span());
         if token.kind == Kind::End {
-            self.error(token.span(), format!("expected {what}, found the end of the file"));
-            self.abandon();
-            return Err(Reported);
+            return self.give_up(token.span(), format!("expected {what}, found the end of the file"));
         }
         // A missing `;` belongs to the line that lacks it.
         let span = if what == "`;`" { Span { start: previous.end, end: previous.end } } else { token.span() };

@@ -282,7 +282,7 @@ impl Parser<'_> {
             }
             switch.cases.push((bits, label));
         }
-        Ok(label)
+        self.count_range((last - first).max(0) as u64, span).map(|()| label)
     }
 
     /// if = "if" "(" expr ")" statement ("else" statement)?, where a chain of `else if` does not count as nesting

@@ -90,3 +90,15 @@ fn long_chains_are_not_nesting() {
     let arms: String = (0..5000).map(|arm| format!("if (x == {arm}) *p = {arm}; else ")).collect();
     assert!(build(format!("kernel void k(global int *p, int x) {{ {arms} ; }}"), &Options::default()).result.is_some());
 }
+
+#[test]
+fn a_few_words_cannot_describe_any_amount_of_data() {
+    for (statement, limit) in [
+        ("{ int a[] = {[40000000] = 1}; }", limits::INITIAL_BYTES),
+        ("{ char a[] = {[0 ... 3000000] = 1}; }", limits::RANGE_VALUES),
+        ("switch (x) { case 0 ... 60000: ; }", limits::RANGE_VALUES),
+    ] {
+        let log = build(format!("kernel void k(int x) {{ {} }}", statement.repeat(100)), &Options::default()).log;
+        assert!(log.contains(&format!("over the limit of {limit}")), "{statement}: {log:.200}");
+    }
+}

@@ -25,7 +25,7 @@ impl Reader<'_, '_> {
             (function.name, function.is_exported) = (symbol, true);
         }
         // The symbol belongs to the kernel that calls it.
-        if self.index.entries.iter().any(|entry| entry.name == function.name) {
+        if self.index.entry_names.contains(&function.name) {
             (function.name, function.is_exported) = (format!("{}.called", function.name), false);
         }
         Ok(())
@@ -40,12 +40,13 @@ impl Reader<'_, '_> {
 
     /// Adds a kernel that takes its arguments as the runtime gives them, and calls the entry point's function.
     pub(super) fn kernel(&mut self, entry: &Entry) -> Result<()> {
-        if entry.model != ExecutionModel::Kernel || self.module.find_function(&entry.name).is_some() {
-            refuse!("it is not a kernel, or is not the only one of its name");
+        if entry.model != ExecutionModel::Kernel {
+            refuse!("it is not a kernel");
         }
         let (callee, mut kernel) = (self.function(entry.function)?, Kernel::default());
         let mut b = Builder::new(Function::declare(&entry.name, &[], Type::Void));
-        let (mut args, mut spellings) = (Values::new(), self.spellings(&entry.name).into_iter());
+        let spellings = self.index.argument_types.get(&entry.name).map_or("", |list| list);
+        let (mut args, mut spellings) = (Values::new(), spellings.split_terminator(',').map(str::to_owned));
         for [ty, id] in self.parameters(entry.function)? {
             let argument = self.argument(id, ty, spellings.next())?;
             let (own, body) =
@@ -77,7 +78,7 @@ impl Reader<'_, '_> {
             };
             let [x, y, z] =
                 operands.first()?.map(|it| if are_ids { self.literal(it).map(|it| it as u32) } else { Ok(it) });
-            let size @ [x, y, z] = [x?, y?, z?];
+            let size @ [x @ (1..), y @ (1..), z @ (1..)] = [x?, y?, z?] else { refuse!("a group cannot be empty") };
             attributes.push(format!("{word}({x},{y},{z})"));
             if matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) {
                 kernel.required_group_size = Some(size);
@@ -88,13 +89,6 @@ impl Reader<'_, '_> {
         (function.kernel, function.is_exported) = (Some(Box::new(kernel)), true);
         self.module.functions.push(function);
         Ok(())
-    }
-
-    /// The types of a kernel's arguments as the source spelled them, if llvm-spirv was told to keep them.
-    fn spellings(&self, kernel: &str) -> Vec<String> {
-        let prefix = format!("kernel_arg_type.{kernel}.");
-        let list = self.index.strings.values().find_map(|string| string.strip_prefix(&prefix));
-        list.unwrap_or_default().split_terminator(',').map(str::to_owned).collect()
     }
 
     fn argument(&self, id: Id, ty: Id, spelling: Option<String>) -> Result<Argument> {

@@ -12,6 +12,17 @@ void main() { color = texture(image, uv) + texture(image, uv) * (2.0 * 0.5); }
 ";
 
 #[test]
+fn a_vast_array_is_not_copied_by_its_elements() {
+    let old = "uniform float u[99999999]; float f(float a[99999999]) { a[0] = 1.; return a[int(a[1])]; }
+        void main() { gl_FragColor.x = f(u); }";
+    let new = "#version 450\nbuffer B { float a[9999][9999], b[9999][9999]; }; void main() { b = a; }";
+    for (source, target) in [(old, Target::Glsl), (new, Target::Spirv)] {
+        let error = compile("vast.frag", source, &Options { target, ..Options::default() }).unwrap_err().to_string();
+        assert!(error.contains("over the limit of 1048576"), "{error}");
+    }
+}
+
+#[test]
 fn a_call_tree_that_doubles_at_each_level_is_quick_or_refused() {
     let shader = |leaf: &str| {
         let level = |n: usize| format!("void f{n}(writeonly image1D p) {{ f{0}(p); f{0}(p); }}\n", n - 1);
