@@ -9,11 +9,23 @@ use clap_complete::Shell;
 
 use crate::request::{STAGES, Target};
 
+const HELP: &str = "\
+Examples:
+  cruller check blur.frag kernels.cl
+  cruller compile blur.frag --target spirv -o blur.spv
+  cruller run scale.cl out.npy=in.npy 2.5
+  cruller exec -- clinfo
+
+Exit status: 0 for success, 1 if an input is invalid, 2 for wrong usage.";
+
+const FOR_KERNELS: &str = "For kernels";
+const FOR_SHADERS: &str = "For shaders";
+
 pub fn command() -> Command {
     Command::new("cruller")
-        .about("A compiler for GPU kernels and shaders")
+        .about("A compiler for GPU kernels and shaders, and an OpenCL driver")
         .version(env!("CARGO_PKG_VERSION"))
-        .after_help("Exit status: 0 for success, 1 if an input is invalid, 2 for wrong usage.")
+        .after_help(HELP)
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommand(Command::new("check").about("Report the mistakes in kernels and shaders").args(inputs()))
@@ -50,7 +62,7 @@ fn kernel_commands() -> Vec<Command> {
         .after_help(RUN_HELP)
         .args([
             path("file", "FILE", "OpenCL C (.cl), LLVM IR (.ll) or SPIR-V (.spv)").required(true),
-            Arg::new("arguments").value_name("ARGUMENT").num_args(0..).allow_negative_numbers(true),
+            Arg::new("arguments").value_name("ARGUMENT").help("See below").num_args(0..).allow_negative_numbers(true),
             text("kernel", "NAME", "The kernel to run, if the file has several"),
             sizes("global", "The range of work-items [default: the shape of the first output]"),
             sizes("local", "The size of a work-group [default: the device's choice]"),
@@ -61,7 +73,8 @@ fn kernel_commands() -> Vec<Command> {
         ])
         .args(preprocessor());
     let program = Arg::new("program").value_name("PROGRAM").required(true).num_args(1..).trailing_var_arg(true);
-    let exec = Command::new("exec").about("Run an OpenCL program on Cruller's driver");
+    let program = program.help("The program and its arguments");
+    let exec = Command::new("exec").about("Run an OpenCL program on Cruller's driver, and hide the other drivers");
     vec![
         run,
         Command::new("devices").about("List the devices"),
@@ -96,7 +109,7 @@ fn path(name: &'static str, value: &'static str, help: &'static str) -> Arg {
 }
 
 /// `-D` and `-I`.
-pub fn preprocessor() -> [Arg; 2] {
+fn preprocessor() -> [Arg; 2] {
     [
         Arg::new("define").short('D').value_name("NAME[=VALUE]").help("Define a macro").action(ArgAction::Append),
         path("include", "DIR", "Look for #include files here").short('I').action(ArgAction::Append),
@@ -116,9 +129,10 @@ fn inputs() -> impl Iterator<Item = Arg> {
             .long("stage")
             .value_name("STAGE")
             .help("Read the files as shaders of this stage, whatever their names")
-            .value_parser(STAGES),
-        switch("vulkan", "Shaders are Vulkan GLSL, and SPIR-V is for Vulkan 1.2"),
-        build_options(),
+            .value_parser(STAGES)
+            .help_heading(FOR_SHADERS),
+        switch("vulkan", "Shaders are Vulkan GLSL, and SPIR-V is for Vulkan 1.2").help_heading(FOR_SHADERS),
+        build_options().help_heading(FOR_KERNELS),
         Arg::new("jobs")
             .short('j')
             .long("jobs")
@@ -129,8 +143,8 @@ fn inputs() -> impl Iterator<Item = Arg> {
     own.into_iter().chain(preprocessor())
 }
 
-fn outputs() -> [Arg; 11] {
-    [
+fn outputs() -> impl Iterator<Item = Arg> {
+    let common = [
         Arg::new("target")
             .long("target")
             .value_name("TARGET")
@@ -144,19 +158,18 @@ fn outputs() -> [Arg; 11] {
             .value_name("LEVEL")
             .help("0 does not optimise; the other levels are the default")
             .value_parser(["0", "1", "2", "3", "s"]),
-        Arg::new("kernel").long("kernel").value_name("NAME").help("Compile only this kernel"),
-        sizes("local", "Compile kernels for work-groups of this size"),
-        switch(
-            "explain",
-            "Say how x86-64 code was vectorised and which lines are slow, where private arrays went, or list Gen9 code",
-        ),
+        path("depfile", "FILE", "Write a Make rule for each output, with the files that it came from").long("depfile"),
+    ];
+    let for_kernels = [
+        text("kernel", "NAME", "Compile only this kernel"),
+        sizes("local", "Compile for work-groups of this size"),
+        switch("explain", "Say which x86-64 lines are slow or where private arrays went, or list Gen9 code"),
+    ];
+    let for_shaders = [
         switch("minify", "Write the shortest GLSL, with private names shortened"),
-        path("depfile", "FILE", "Write a Make rule for each output, listing the files that it came from")
-            .long("depfile"),
-        switch(
-            "reflect",
-            "Describe each shader's interface in OUTPUT.json, or on standard output if there is no OUTPUT",
-        ),
-        switch("stats", "Count each shader's operations and texture reads, before and after"),
-    ]
+        switch("reflect", "Describe the interface in OUTPUT.json, or on standard output if there is no OUTPUT"),
+        switch("stats", "Count operations and texture reads, before and after"),
+    ];
+    let for_kernels = for_kernels.map(|option| option.help_heading(FOR_KERNELS));
+    common.into_iter().chain(for_kernels).chain(for_shaders.map(|option| option.help_heading(FOR_SHADERS)))
 }

@@ -22,25 +22,24 @@ pub fn run<I: Sync, T: Send>(
     let progress = (items.len() > 1).then(|| ProgressBar::new(items.len() as u64));
     let report = Mutex::new(Report { progress, early: BTreeMap::new(), reported: 0, status: 0, results: Vec::new() });
     let next = AtomicUsize::new(0);
-    let worker = || {
-        cruller_ir::on_large_stack(|| {
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(item) = items.get(index) else { break };
-                let outcome = work(item);
-                report.lock().expect("reporting does not panic").add(index, outcome);
-            }
-        })
-    };
-    thread::scope(|scope| {
-        if items.len() > 1 {
-            let threads = threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-            for _ in 1..threads.min(items.len()) {
-                scope.spawn(worker);
-            }
+    let drain = || {
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { break };
+            let outcome = work(item);
+            report.lock().expect("reporting does not panic").add(index, outcome);
         }
-        worker();
-    });
+    };
+    // Each keeps one stack for all its items. Those that the system refuses a thread or a stack leave them to the rest.
+    let worker = || drop(cruller_ir::try_on_large_stack(drain));
+    if items.len() > 1 {
+        let threads = threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        thread::scope(|scope| {
+            (1..threads.min(items.len())).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, worker)));
+            worker();
+        });
+    }
+    drain();
     let report = report.into_inner().expect("reporting does not panic");
     report.progress.inspect(ProgressBar::finish_and_clear);
     (report.status, report.results)

@@ -26,7 +26,7 @@ pub fn compile(arguments: &ArgMatches) -> Result<u8, Failure> {
         Ok((product.messages, rule.unwrap_or_default()))
     });
     if let Some(depfile) = request.value::<PathBuf>("depfile").filter(|_| !rules.is_empty()) {
-        output::replace(depfile, &rules.concat())?;
+        output::replace(depfile, &rules)?;
     }
     Ok(status)
 }
@@ -43,8 +43,8 @@ impl Job<'_> {
         let Some(path) = &self.output else {
             return output::print(reflection.unwrap_or(&product.code));
         };
-        output::replace(path, &product.code)?;
-        reflection.map_or(Ok(()), |json| output::replace(&path.with_added_extension("json"), json))
+        output::replace(path, &[&product.code])?;
+        reflection.map_or(Ok(()), |json| output::replace(&path.with_added_extension("json"), &[json]))
     }
 }
 
@@ -60,7 +60,7 @@ fn plan<'a>(request: &Request<'a>) -> Result<Vec<Job<'a>>, Failure> {
         return Ok(vec![Job { input, output }]);
     };
 
-    std::fs::create_dir_all(folder).map_err(|error| Failure::invalid(format!("{}: {error}", folder.display())))?;
+    std::fs::create_dir_all(folder).map_err(|error| Failure::invalid_at(folder, error))?;
     let target = request.target().expect("clap requires --target");
     let real_folder = folder.canonicalize().ok();
     let mut sources = HashMap::new();

@@ -19,7 +19,11 @@ mod request;
 mod run;
 #[cfg(feature = "shaders")]
 mod shader;
+#[cfg(feature = "kernels")]
+mod x86;
 
+use std::fmt::Display;
+use std::path::Path;
 use std::process::ExitCode;
 
 /// Why the command did not do what it was asked. The text is ready to print.
@@ -32,12 +36,20 @@ enum Failure {
 }
 
 impl Failure {
-    fn invalid(cause: impl std::fmt::Display) -> Self {
+    fn invalid(cause: impl Display) -> Self {
         Self::Invalid(format!("error: {cause}\n"))
     }
 
-    fn usage(cause: impl std::fmt::Display) -> Self {
+    fn usage(cause: impl Display) -> Self {
         Self::Usage(format!("error: {cause}\n"))
+    }
+
+    fn invalid_at(file: &Path, cause: impl Display) -> Self {
+        Self::invalid(format_args!("{}: {cause}", file.display()))
+    }
+
+    fn usage_at(file: &Path, cause: impl Display) -> Self {
+        Self::usage(format_args!("{}: {cause}", file.display()))
     }
 
     /// Prints the text and gives the exit status.

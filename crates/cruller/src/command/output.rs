@@ -1,6 +1,7 @@
 //! Writing results, so that no reader ever meets half of one.
 
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use crate::Failure;
@@ -13,6 +14,9 @@ pub fn tell(text: &str) {
 /// Writes to standard output. A reader that has stopped listening, such as `head`, is no failure.
 pub fn print(bytes: &[u8]) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
+    if out.is_terminal() && bytes.contains(&0) {
+        return Err(Failure::usage("the output is not text, and would garble the terminal; name a file with -o"));
+    }
     match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::invalid(format!("standard output: {error}")))
@@ -22,19 +26,22 @@ pub fn print(bytes: &[u8]) -> Result<(), Failure> {
 }
 
 /// Gives the file its new contents all at once, or leaves it as it was.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let written = match path.symlink_metadata() {
-        // A rename would put a plain file in the place of `/dev/null`, a pipe or a link.
-        Ok(existing) if !existing.is_file() => std::fs::write(path, bytes),
-        _ => write_and_rename(path, bytes),
-    };
-    written.map_err(|error| Failure::invalid(format!("{}: {error}", path.display())))
+pub fn replace(path: &Path, parts: &[impl AsRef<[u8]>]) -> Result<(), Failure> {
+    let write = |file: &mut File| parts.iter().try_for_each(|part| file.write_all(part.as_ref()));
+    write_whole(path, write).map_err(|error| Failure::invalid_at(path, error))
 }
 
-fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
-    file.write_all(bytes)?;
+fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let existing = path.metadata().ok();
+    // A rename would put a plain file in the place of a pipe, of `/dev/null`, or of what `/dev/stdout` leads to.
+    let is_stream = existing.as_ref().is_none_or(|it| !it.is_file() || path.starts_with("/dev") && path.is_symlink());
+    if is_stream && path.symlink_metadata().is_ok() {
+        return write(&mut File::create(path)?);
+    }
+    let path = if existing.is_some() { &fs::canonicalize(path)? } else { path };
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |name| File::create_new(name))?;
+    write(file.as_file_mut())?;
+    existing.map_or(Ok(()), |existing| file.as_file().set_permissions(existing.permissions()))?;
     file.persist(path)?;
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use clap::builder::PossibleValue;
 use clap::{ArgMatches, ValueEnum};
@@ -23,38 +24,37 @@ pub enum Target {
     Ir,
 }
 
-impl Target {
-    /// The name on the command line, and what `--out-dir` adds to a file's name.
-    fn spelling(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Glsl => ("glsl", ""),
-            Self::Spirv => ("spirv", ".spv"),
-            Self::X86_64 => ("x86-64", ".s"),
-            Self::Ptx => ("ptx", ".ptx"),
-            Self::Gen9 => ("gen9", ".krn"),
-            Self::Zebin => ("zebin", ".zebin"),
-            Self::Llvm => ("llvm", ".ll"),
-            Self::Amdgcn => ("amdgcn", ".amdgcn.ll"),
-            Self::Ir => ("ir", ".ir"),
-        }
-    }
+/// In the order of the variants: the name on the command line, what `--out-dir` adds to a file's name, and the help.
+const TARGETS: [(Target, &str, &str, &str); 9] = [
+    (Target::Glsl, "glsl", "", "A shader, in the source's version"),
+    (Target::Spirv, "spirv", ".spv", "A shader for OpenGL or Vulkan, or kernels for any OpenCL driver"),
+    (Target::X86_64, "x86-64", ".s", "Kernels as assembly, for reading"),
+    (Target::Ptx, "ptx", ".ptx", "Kernels for NVIDIA GPUs"),
+    (Target::Gen9, "gen9", ".krn", "One kernel's machine code for Intel Gen9 GPUs"),
+    (Target::Zebin, "zebin", ".zebin", "Kernels for Intel Gen9 GPUs, in Intel's container"),
+    (Target::Llvm, "llvm", ".ll", "Kernels as LLVM IR for AMD GPUs, with private arrays left to LLVM"),
+    (Target::Amdgcn, "amdgcn", ".amdgcn.ll", "The same, with private arrays placed"),
+    (Target::Ir, "ir", ".ir", "Cruller's IR: with -O0, as the front end gives it"),
+];
 
+impl Target {
     pub fn name(self) -> &'static str {
-        self.spelling().0
+        TARGETS[self as usize].1
     }
 
     pub fn suffix(self) -> &'static str {
-        self.spelling().1
+        TARGETS[self as usize].2
     }
 }
 
 impl ValueEnum for Target {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Glsl, Self::Spirv, Self::X86_64, Self::Ptx, Self::Gen9, Self::Zebin, Self::Llvm, Self::Amdgcn, Self::Ir]
+        static ALL: LazyLock<Vec<Target>> = LazyLock::new(|| TARGETS.iter().map(|row| row.0).collect());
+        &ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.name()))
+        Some(PossibleValue::new(self.name()).help(TARGETS[*self as usize].3))
     }
 }
 
@@ -100,9 +100,15 @@ impl<'a> Request<'a> {
         self.value::<String>("level").is_none_or(|level| level != "0")
     }
 
+    /// Those of `-I`. The front ends find a file's own folder from its name, but only if that is UTF-8.
+    pub fn include_dirs(&self, file: &Path) -> impl Iterator<Item = PathBuf> {
+        let own = file.to_str().is_none().then(|| file.with_file_name(""));
+        own.into_iter().chain(self.values::<PathBuf>("include").cloned())
+    }
+
     /// Checks or compiles one file.
     pub fn carry_out(&self, file: &Path) -> Result<Product, Failure> {
-        let source = std::fs::read(file).map_err(|error| Failure::usage(format!("{}: {error}", file.display())))?;
+        let source = read_source(file)?;
         let stage = self.value::<String>("stage").map(String::as_str);
         match stage.or(file.extension().and_then(OsStr::to_str)) {
             #[cfg(feature = "kernels")]
@@ -115,10 +121,14 @@ impl<'a> Request<'a> {
             Some(extension) if extension == "spv" || STAGES.contains(&extension) => {
                 crate::shader::carry_out(self, file, &source)
             }
-            _ => Err(Failure::usage(format!(
-                "{}: the name does not end in that of a language this program reads; give a shader's with --stage",
-                file.display()
-            ))),
+            _ => Err(Failure::usage_at(
+                file,
+                "the name must end in .cl, .ll, .spv or a shader's stage, such as .frag; or give the stage with --stage",
+            )),
         }
     }
+}
+
+pub fn read_source(file: &Path) -> Result<Vec<u8>, Failure> {
+    std::fs::read(file).map_err(|error| Failure::usage_at(file, error))
 }

@@ -4,6 +4,7 @@ mod argument;
 mod array;
 mod npy;
 mod picture;
+mod stray;
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -15,8 +16,8 @@ use cruller::runtime::{self, Context, Device, Kernel, NdRange, Program, Queue, Q
 use cruller_ir::Function;
 
 use self::argument::Given;
-use crate::request::Request;
-use crate::{Failure, kernel, output};
+use crate::request::{Request, STAGES, read_source};
+use crate::{Failure, driver, kernel, output};
 
 impl From<runtime::Error> for Failure {
     fn from(error: runtime::Error) -> Self {
@@ -30,7 +31,10 @@ impl From<runtime::Error> for Failure {
 pub fn run(arguments: &ArgMatches) -> Result<(), Failure> {
     let request = Request::new(arguments);
     let file: &PathBuf = request.value("file").expect("clap requires a file");
-    let source = std::fs::read(file).map_err(|error| Failure::usage(format!("{}: {error}", file.display())))?;
+    if file.extension().is_some_and(|extension| STAGES.iter().any(|stage| extension == *stage)) {
+        return Err(Failure::usage_at(file, "only kernels can run, and this is a shader"));
+    }
+    let source = read_source(file)?;
     let device = device(&request)?;
 
     let start = Instant::now();
@@ -57,10 +61,14 @@ pub fn run(arguments: &ArgMatches) -> Result<(), Failure> {
         let start = Instant::now();
         queue.launch(&kernel, &arguments, range).map(|()| start.elapsed())
     };
+    stray::blame_the_kernel();
     let first = launch()?;
     let results = given.iter().map(|given| given.result(&queue)).collect::<Result<Vec<_>, _>>()?;
-    for (path, bytes) in results.into_iter().flatten() {
-        path.map_or_else(|| output::print(&bytes), |path| output::replace(path, &bytes))?;
+    for (path, parts) in results.into_iter().flatten() {
+        match path {
+            Some(path) => output::replace(path, &parts)?,
+            None => parts.iter().try_for_each(|part| output::print(part))?,
+        }
     }
 
     let (build, first) = (front_end + kernel.compile_time(), first.saturating_sub(kernel.compile_time()));
@@ -78,10 +86,8 @@ fn milliseconds(time: Duration) -> String {
 }
 
 fn device(request: &Request) -> Result<&'static Device, Failure> {
-    match request.value::<String>("device") {
-        Some(id) => Device::find(id).ok_or_else(|| Failure::usage(format!("there is no device `{id}`"))),
-        None => Device::visible().first().copied().ok_or_else(|| Failure::usage("CRULLER_DEVICES names no device")),
-    }
+    let Some(id) = request.value::<String>("device") else { return Ok(driver::devices()?[0]) };
+    Device::find(id).ok_or_else(|| Failure::usage(format!("there is no device `{id}`; {}", driver::known_devices())))
 }
 
 fn given(request: &Request, kernel: &Kernel, function: &Function) -> Result<Vec<Given>, Failure> {

@@ -1,6 +1,6 @@
 //! Checks or compiles one shader.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cruller::shader::{self, Options, Stage};
 
@@ -12,16 +12,14 @@ pub fn carry_out(request: &Request, file: &Path, source: &[u8]) -> Result<Produc
         None | Some(Target::Glsl) => shader::Target::Glsl,
         Some(Target::Spirv) => shader::Target::Spirv,
         Some(Target::Ir) => shader::Target::Ir,
-        Some(other) => {
-            return Err(Failure::usage(format!("{}: `{}` is no target for a shader", file.display(), other.name())));
-        }
+        Some(other) => return Err(Failure::usage_at(file, format!("`{}` is no target for a shader", other.name()))),
     };
     let options = Options {
         target,
         stage: request.value::<String>("stage").and_then(|stage| Stage::from_name(stage)),
         vulkan: request.flag("vulkan"),
         defines: request.values::<String>("define").cloned().collect(),
-        include_dirs: request.values::<PathBuf>("include").cloned().collect(),
+        include_dirs: request.include_dirs(file).collect(),
         unoptimized: !request.optimizes(),
         minify: request.flag("minify"),
         reflect: request.flag("reflect"),

@@ -1,28 +1,47 @@
 //! The command, run as users run it.
 
+mod exec;
+mod files;
+mod kernels;
+mod llvm;
+mod run;
 mod shaders;
 
 use std::path::PathBuf;
 use std::process::Command;
 
+const COMMAND: &str = env!("CARGO_BIN_EXE_cruller");
+
+const KERNELS: &str = "
+kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }
+kernel void pick(global int *out, global const int *from, global const int *at) {
+    out[get_global_id(0)] = from[at[get_global_id(0)]];
+}
+kernel void ramp(global float3 *out, float3 base) {
+    out[get_global_id(1) * get_global_size(0) + get_global_id(0)] = base + (float3)(get_global_id(0), get_global_id(1), 0);
+}
+kernel void bytes(global uchar4 *pixels) {}
+kernel void triples(global float3 *rows) {}
+";
+
 /// A folder to run the command in.
 struct Folder(tempfile::TempDir);
 
-/// How a run ended.
-struct Run {
-    status: i32,
-    output: String,
-    messages: String,
-}
-
 impl Folder {
+    /// It holds `k.cl`.
+    fn new() -> Self {
+        Self::with(&[("k.cl", KERNELS)])
+    }
+
     fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        for (name, contents) in files {
-            std::fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
-            std::fs::write(folder.path(name), contents).unwrap();
-        }
+        let folder = Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+        files.iter().for_each(|(name, contents)| folder.write(name, contents));
         folder
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -33,11 +52,16 @@ impl Folder {
         std::fs::read(self.path(name)).unwrap()
     }
 
-    /// The arguments are separated by spaces.
-    fn run(&self, arguments: &str) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cruller"));
-        let run = command.args(arguments.split(' ')).current_dir(self.0.path()).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Run { status: run.status.code().unwrap(), output: text(&run.stdout), messages: text(&run.stderr) }
+    /// Runs the command on words with spaces between them.
+    fn cruller(&self, words: &str, status: i32) -> (String, String) {
+        self.run(Command::new(COMMAND).args(words.split(' ')), status)
+    }
+
+    /// Checks the exit status, and gives the standard output and error.
+    fn run(&self, command: &mut Command, status: i32) -> (String, String) {
+        let output = command.current_dir(self.0.path()).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert_eq!(output.status.code(), Some(status), "{command:?}: {err}");
+        (out, err)
     }
 }

@@ -77,9 +77,14 @@ impl Device {
                 }
                 devices
             }
-            _ => DEVICES.iter().filter(|device| device.is_real && device.backend.is_present()).collect(),
+            _ => Device::all().filter(|device| device.is_real).collect(),
         });
         &VISIBLE
+    }
+
+    /// Every device that the machine has, visible or not.
+    pub fn all() -> impl Iterator<Item = &'static Device> {
+        DEVICES.iter().filter(|device| device.backend.is_present())
     }
 
     /// The device with this [id](Device::id), visible or not, if the machine has it.

@@ -1,5 +1,7 @@
 //! Turns a word of the command line into a kernel's argument, and an argument back into a file.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -69,13 +71,14 @@ struct Memory {
     destination: Option<Destination>,
 }
 
+/// An argument, and what the command line said of it.
 pub struct Given {
     pub argument: Argument,
     memory: Option<Memory>,
 }
 
-/// Where a result goes, or nothing for standard output; and its bytes.
-type Output<'a> = (Option<&'a Path>, Vec<u8>);
+/// Where a result goes, or nothing for standard output; and its bytes, in parts.
+type Output<'a> = (Option<&'a Path>, Vec<Vec<u8>>);
 
 impl Given {
     pub fn read(parameter: &Parameter, ty: Type, word: &str) -> Result<Self, Fault> {
@@ -132,9 +135,13 @@ impl Given {
         };
         let mut array = Array { element: *element, shape: shape.clone(), bytes: vec![0; buffer.size()] };
         queue.read(buffer, 0, &mut array.bytes)?;
-        let Destination::File(path, kind) = destination else { return Ok(Some((None, array.to_text().into()))) };
-        let bytes = if *kind == FileKind::Npy { npy::write(&array) } else { picture::write(array) };
-        Ok(Some((Some(path), bytes.map_err(|cause| Failure::invalid(format!("{}: {cause}", path.display())))?)))
+        Ok(Some(match destination {
+            Destination::Print => (None, vec![array.into_text().into()]),
+            Destination::File(path, FileKind::Npy) => (Some(path), npy::write(array).into()),
+            Destination::File(path, FileKind::Png) => {
+                (Some(path), vec![picture::write(array).map_err(|cause| Failure::invalid_at(path, cause))?])
+            }
+        }))
     }
 }
 
@@ -143,12 +150,9 @@ impl Memory {
     fn load(source: &str, element: Option<Element>) -> Result<Array, Fault> {
         Ok(match FileKind::of(source) {
             Some(kind) => {
-                let bytes = std::fs::read(source).map_err(|error| Fault::Usage(error.to_string()))?;
-                let array = if kind == FileKind::Npy {
-                    npy::read(&bytes, element)
-                } else {
-                    picture::read(&bytes, known(element)?)
-                };
+                let file = BufReader::new(File::open(source).map_err(|error| Fault::Usage(error.to_string()))?);
+                let array =
+                    if kind == FileKind::Npy { npy::read(file, element) } else { picture::read(file, known(element)?) };
                 array.map_err(Fault::Invalid)?
             }
             None if source.contains(',') => numbers(source, known(element)?)?,
@@ -185,8 +189,10 @@ fn known(element: Option<Element>) -> Result<Element, Fault> {
 
 /// In bytes.
 fn volume(element: Element, shape: &[usize]) -> Result<usize, Fault> {
-    let bytes = shape.iter().try_fold(element.bytes(), |bytes, &size| bytes.checked_mul(size));
-    Ok(bytes.filter(|&bytes| bytes > 0).ok_or("the array is empty or too large")?)
+    match shape.iter().try_fold(element.bytes(), |bytes, &size| bytes.checked_mul(size)) {
+        Some(0) => Err("the array is empty".into()),
+        bytes => Ok(bytes.ok_or("the array is too large")?),
+    }
 }
 
 fn numbers(list: &str, element: Element) -> Result<Array, Fault> {
@@ -196,7 +202,8 @@ fn numbers(list: &str, element: Element) -> Result<Array, Fault> {
     if lanes.len() % element.lanes != 0 {
         return Err(Fault::Usage(format!("each `{element}` takes {} numbers", element.lanes)));
     }
-    Ok(Array::from_lanes(element, vec![lanes.len() / element.lanes], lanes))
+    let bytes = lanes.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(lane.bytes()));
+    Ok(Array::from_packed(element, vec![lanes.len() / element.lanes], bytes.collect()))
 }
 
 fn sampler(words: &str) -> Result<Sampler, Fault> {

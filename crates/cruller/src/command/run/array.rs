@@ -1,6 +1,6 @@
 //! Numbers in bulk, laid out as a kernel sees them.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use cruller_ir::{Scalar, Type};
 
@@ -47,6 +47,10 @@ impl Element {
         self.scalar.bytes() as usize * self.lanes.next_power_of_two()
     }
 
+    fn packed_bytes(self) -> usize {
+        self.scalar.bytes() as usize * self.lanes
+    }
+
     /// The bits of a number in one lane.
     pub fn parse(self, text: &str) -> Option<u64> {
         let scalar = self.scalar;
@@ -61,12 +65,12 @@ impl Element {
         (least..=least + i128::from(scalar.mask())).contains(&number).then_some(number as u64 & scalar.mask())
     }
 
-    fn show(self, bits: u64) -> String {
+    fn show(self, text: &mut String, bits: u64) -> fmt::Result {
         match self.scalar {
-            Scalar::F16 | Scalar::F32 => format!("{:?}", self.scalar.float(bits) as f32),
-            Scalar::F64 => format!("{:?}", self.scalar.float(bits)),
-            scalar if scalar.is_unsigned() => bits.to_string(),
-            scalar => scalar.signed(bits).to_string(),
+            Scalar::F16 | Scalar::F32 => write!(text, "{:?}", self.scalar.float(bits) as f32),
+            Scalar::F64 => write!(text, "{:?}", self.scalar.float(bits)),
+            scalar if scalar.is_unsigned() => write!(text, "{bits}"),
+            scalar => write!(text, "{}", scalar.signed(bits)),
         }
     }
 }
@@ -78,6 +82,7 @@ impl fmt::Display for Element {
     }
 }
 
+/// The contents of a buffer or image.
 pub struct Array {
     pub element: Element,
     /// In elements, the quickest axis first.
@@ -86,34 +91,41 @@ pub struct Array {
 }
 
 impl Array {
-    /// From the bits of each lane of each element.
-    pub fn from_lanes(element: Element, shape: Vec<usize>, lanes: impl IntoIterator<Item = u64>) -> Self {
-        let (mut bytes, size) = (Vec::new(), element.scalar.bytes() as usize);
-        for (index, bits) in lanes.into_iter().enumerate() {
-            bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
-            if element.lanes == 3 && index % 3 == 2 {
-                bytes.resize(bytes.len() + size, 0);
-            }
+    /// From lanes with no padding between them.
+    pub fn from_packed(element: Element, shape: Vec<usize>, mut bytes: Vec<u8>) -> Self {
+        if element.lanes == 3 {
+            bytes = restride(&bytes, element.packed_bytes(), element.bytes());
         }
         Self { element, shape, bytes }
     }
 
-    /// The bits of each lane of each element.
-    pub fn lanes(&self) -> impl Iterator<Item = u64> {
-        let Element { scalar, lanes } = self.element;
-        let elements = self.bytes.chunks_exact(self.element.bytes());
-        let lanes = elements.flat_map(move |element| element.chunks_exact(scalar.bytes() as usize).take(lanes));
-        lanes.map(|bytes| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    /// The lanes, with no padding between them.
+    pub fn into_packed(self) -> Vec<u8> {
+        let Self { element, bytes, .. } = self;
+        if element.lanes == 3 { restride(&bytes, element.bytes(), element.packed_bytes()) } else { bytes }
     }
 
     /// A line for each row, with commas between the lanes of a vector.
-    pub fn to_text(&self) -> String {
-        let (lanes, row) = (self.element.lanes, self.shape[0] * self.element.lanes);
-        let separator = |count: usize| match (count % row, count % lanes) {
-            (0, _) => "\n",
-            (_, 0) => " ",
-            _ => ",",
-        };
-        self.lanes().zip(1..).map(|(bits, count)| self.element.show(bits) + separator(count)).collect()
+    pub fn into_text(self) -> String {
+        let (element, row) = (self.element, self.shape[0] * self.element.lanes);
+        let mut text = String::new();
+        for (lane, count) in self.into_packed().chunks_exact(element.scalar.bytes() as usize).zip(1..) {
+            let _ = element.show(&mut text, lane.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+            text.push(match (count % row, count % element.lanes) {
+                (0, _) => '\n',
+                (_, 0) => ' ',
+                _ => ',',
+            });
+        }
+        text
     }
+}
+
+/// Pads with zeros, or cuts, each item of `from` bytes to `to`.
+fn restride(bytes: &[u8], from: usize, to: usize) -> Vec<u8> {
+    let mut items = vec![0; bytes.len() / from * to];
+    for (item, old) in items.chunks_exact_mut(to).zip(bytes.chunks_exact(from)) {
+        item.iter_mut().zip(old).for_each(|(byte, old)| *byte = *old);
+    }
+    items
 }

@@ -1,78 +1,88 @@
 //! NumPy's `.npy` files. The lanes of a vector are the last axis.
 
-use std::io;
+use std::io::Read;
 
 use cruller_ir::Scalar;
-use half::f16;
-use npyz::{AutoSerialize, Deserialize, NpyFile, Order, WriteOptions, WriterBuilder};
+use npyz::{DType, Endianness, NpyHeader, Order};
 
 use super::array::{Array, Element};
 
-/// A Rust type that stands for a scalar.
-trait Number: AutoSerialize + Deserialize + Sized {
-    fn from_lane(bits: u64) -> Self;
-    fn lane(self) -> u64;
-}
+/// NumPy's code and name for each scalar.
+const TYPES: [(Scalar, &str, &str); 11] = [
+    (Scalar::I8, "i1", "int8"),
+    (Scalar::U8, "u1", "uint8"),
+    (Scalar::I16, "i2", "int16"),
+    (Scalar::U16, "u2", "uint16"),
+    (Scalar::I32, "i4", "int32"),
+    (Scalar::U32, "u4", "uint32"),
+    (Scalar::I64, "i8", "int64"),
+    (Scalar::U64, "u8", "uint64"),
+    (Scalar::F16, "f2", "float16"),
+    (Scalar::F32, "f4", "float32"),
+    (Scalar::F64, "f8", "float64"),
+];
 
-type Reader = fn(NpyFile<&[u8]>) -> Option<io::Result<Vec<u64>>>;
-type Writer = fn(&Array, &[u64]) -> io::Result<Vec<u8>>;
-
-macro_rules! numbers {
-    ($($scalar:ident $number:ty,)*) => {
-        $(impl Number for $number {
-            fn from_lane(bits: u64) -> Self {
-                Self::from_le_bytes(*bits.to_le_bytes().first_chunk().expect("a lane has at most 8 bytes"))
-            }
-
-            fn lane(self) -> u64 {
-                self.to_le_bytes().iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-            }
-        })*
-
-        const NUMBERS: &[(Scalar, Reader, Writer)] = &[$((Scalar::$scalar, read_as::<$number>, write_as::<$number>),)*];
-    };
-}
-
-numbers! { I8 i8, U8 u8, I16 i16, U16 u16, I32 i32, U32 u32, I64 i64, U64 u64, F16 f16, F32 f32, F64 f64, }
-
-/// Gives nothing if the file holds another type.
-fn read_as<T: Number>(file: NpyFile<&[u8]>) -> Option<io::Result<Vec<u64>>> {
-    Some(file.data::<T>().ok()?.map(|number| number.map(T::lane)).collect())
-}
-
-fn write_as<T: Number>(array: &Array, shape: &[u64]) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(&mut bytes).begin_nd()?;
-    writer.extend(array.lanes().map(T::from_lane))?;
-    writer.finish()?;
-    Ok(bytes)
+fn code_and_name(scalar: Scalar) -> (&'static str, &'static str) {
+    TYPES.iter().find(|row| row.0 == scalar).map(|&(_, code, name)| (code, name)).expect("memory holds no bool")
 }
 
 /// Reads an array of the wanted element or, if none is, of whatever scalar the file holds.
-pub fn read(bytes: &[u8], wanted: Option<Element>) -> Result<Array, String> {
-    let open = || NpyFile::new(bytes).map_err(|error| error.to_string());
-    let file = open()?;
-    let mut shape: Vec<usize> = file.shape().iter().map(|&size| size as usize).collect();
-    if file.order() == Order::Fortran && shape.len() > 1 {
-        return Err("the array is in Fortran's order; save `numpy.ascontiguousarray` of it".into());
-    }
-    let found = NUMBERS.iter().find_map(|&(scalar, read, _)| Some((scalar, read(open().ok()?)?)));
-    let (scalar, lanes) = found.ok_or_else(|| format!("no kernel type matches NumPy's {}", file.dtype().descr()))?;
-    let (lanes, held) = (lanes.map_err(|error| error.to_string())?, Element { scalar, lanes: 1 });
+pub fn read(mut file: impl Read, wanted: Option<Element>) -> Result<Array, String> {
+    let header = NpyHeader::from_reader(&mut file).map_err(|error| format!("not a .npy file: {error}"))?;
+    let unknown = || format!("no kernel type matches NumPy's {}", header.dtype().descr());
+    let DType::Plain(ty) = header.dtype() else { return Err(unknown()) };
+    let &(scalar, ..) = TYPES.iter().find(|row| row.1 == &ty.to_string()[1..]).ok_or_else(unknown)?;
+    let (held, count, width) = (Element { scalar, lanes: 1 }, header.len() as usize, scalar.bytes() as usize);
     let element = wanted.unwrap_or(held);
-    if element.scalar != scalar || lanes.len() % element.lanes != 0 {
-        return Err(format!("the file holds {} of `{held}`, and the kernel takes `{element}`", lanes.len()));
+    let mismatch = format!("the file holds {count} of `{held}`, and the kernel takes `{element}`");
+    if element.scalar != scalar {
+        return Err(format!("{mismatch}; save it with `.astype(numpy.{})`", code_and_name(element.scalar).1));
+    } else if !count.is_multiple_of(element.lanes) {
+        return Err(mismatch);
+    }
+
+    let mut shape: Vec<usize> = header.shape().iter().map(|&size| size as usize).collect();
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    let size = shape.iter().try_fold(width, |size, &side| size.checked_mul(side)).filter(|&size| size <= bytes.len());
+    bytes.truncate(size.ok_or("the file ends before its array does")?);
+    if ty.endianness() == Endianness::Big {
+        bytes.chunks_exact_mut(width).for_each(<[u8]>::reverse);
+    }
+    if header.order() == Order::Fortran {
+        bytes = in_c_order(&bytes, width, &header);
     }
     if element.lanes > 1 && shape.pop() != Some(element.lanes) || shape.is_empty() {
-        shape = vec![lanes.len() / element.lanes];
+        shape = vec![count / element.lanes];
     }
     shape.reverse();
-    Ok(Array::from_lanes(element, shape, lanes))
+    Ok(Array::from_packed(element, shape, bytes))
 }
 
-pub fn write(array: &Array) -> Result<Vec<u8>, String> {
+/// NumPy saves a transposed array in Fortran's order.
+fn in_c_order(bytes: &[u8], width: usize, header: &NpyHeader) -> Vec<u8> {
+    let mut ordered = Vec::with_capacity(bytes.len());
+    for mut index in 0..header.len() {
+        let mut stored_at = 0;
+        for (side, stride) in header.shape().iter().zip(header.strides()).rev() {
+            stored_at += index % side * stride;
+            index /= side;
+        }
+        ordered.extend_from_slice(&bytes[stored_at as usize * width..][..width]);
+    }
+    ordered
+}
+
+/// The header and the data. The library would write the data a number at a time.
+pub fn write(array: Array) -> [Vec<u8>; 2] {
+    const START: &[u8] = b"\x93NUMPY\x01\x00";
     let lanes = Some(&array.element.lanes).filter(|&&lanes| lanes > 1);
-    let shape: Vec<u64> = array.shape.iter().rev().chain(lanes).map(|&size| size as u64).collect();
-    let (.., write) = NUMBERS.iter().find(|row| row.0 == array.element.scalar).expect("memory holds no bool");
-    write(array, &shape).map_err(|error| error.to_string())
+    let shape: String = array.shape.iter().rev().chain(lanes).map(|size| format!("{size}, ")).collect();
+    let (code, _) = code_and_name(array.element.scalar);
+    let mut text = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({shape})}}").into_bytes();
+    // The data starts at a multiple of 64, after a newline.
+    let before = START.len() + size_of::<u16>();
+    text.resize((before + text.len() + 1).next_multiple_of(64) - before - 1, b' ');
+    text.push(b'\n');
+    [[START, &(text.len() as u16).to_le_bytes(), &text].concat(), array.into_packed()]
 }

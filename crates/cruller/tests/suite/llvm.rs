@@ -1,19 +1,14 @@
 //! Kernels that come as LLVM IR text.
-#![cfg(all(feature = "command", feature = "kernels"))]
-
-use std::process::Command;
 
 use cruller::kernel::{Compiled, Error, Options, Source};
+
+use crate::Folder;
 
 const OPAQUE: &str = include_str!("llvm/opaque.ll");
 const TYPED: &str = include_str!("llvm/typed.ll");
 
 fn run(words: &str) -> String {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cruller"));
-    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/llvm")).arg("run").args(words.split(' '));
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    Folder::with(&[("opaque.ll", OPAQUE), ("typed.ll", TYPED)]).cruller(&format!("run {words}"), 0).0
 }
 
 fn build(text: &str) -> Result<Compiled, Error> {
