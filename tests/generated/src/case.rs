@@ -1,5 +1,7 @@
 //! One kernel with its inputs, and the ways to run it.
 
+mod amdgcn;
+
 use std::error::Error;
 
 use cruller_interpret::{self as interpret, Machine, Range};
@@ -7,7 +9,7 @@ use cruller_ir::kernel::Query;
 use cruller_ir::{Flags, Function, Module, Op, Type};
 use cruller_kernel::cpu::Isa;
 use cruller_kernel::{Compiled, Options, Source};
-use cruller_opt::{CountedLoop, KERNEL, KnownArgument, Launch, PrivateBudget, TargetDescription};
+use cruller_opt::{Coarsener, CountedLoop, Grid, KERNEL, KnownArgument, Launch, PrivateBudget, TargetDescription};
 use cruller_runtime::{Argument, Buffer, Context, Device, NdRange, Program, Queue, QueueOptions};
 use fastrand::Rng;
 
@@ -92,6 +94,10 @@ impl Case {
     }
 
     fn interpret(&self, module: &Module, kernel: &Function) -> Result<Memory> {
+        self.interpret_over(module, kernel, &self.range())
+    }
+
+    fn interpret_over(&self, module: &Module, kernel: &Function, range: &Range) -> Result<Memory> {
         let program = interpret::Program::new(module, kernel)?;
         let mut machine = Machine::new(&program);
         let buffers: Vec<_> =
@@ -100,7 +106,7 @@ impl Case {
             (0..BUFFERS.len()).map(|parameter| interpret::Argument::Pointer(buffers[self.buffer_of(parameter)]));
         let arguments: Vec<_> =
             pointers.chain(self.values.iter().map(|bytes| interpret::Argument::Bytes(bytes))).collect();
-        machine.run(&arguments, &self.range())?;
+        machine.run(&arguments, range)?;
         Ok(buffers.iter().map(|&buffer| machine.contents(buffer)).collect())
     }
 
@@ -124,12 +130,13 @@ impl Case {
         arguments[BUFFERS.len()] = KnownArgument::Bits(range.global_size.iter().product());
         let launch = if rng.bool() { Launch { query: &query, arguments: &arguments } } else { Launch::ANY };
         cruller_opt::optimize_kernel(&mut module, &target, &launch);
+        let range = coarsen(&mut module, &target, self.range(), &mut rng);
         if rng.bool() {
             let group_size = range.local_size.iter().product::<u64>() as u32 + rng.u32(..3);
             let local_bytes = u64::from(group_size) * rng.u64(..400);
             let (few_elements, registers) = (rng.u32(..10), rng.u32(..40));
             let budget = PrivateBudget { few_elements, registers, indexed_registers: 0, local_bytes, group_size };
-            cruller_opt::place_private_arrays(&mut module, KERNEL, &target, &launch, budget);
+            cruller_opt::place_private_arrays(&mut module, KERNEL, &target, &Launch::ANY, budget);
         }
 
         let (mut kernel, mut loops) = (module[KERNEL].clone(), Vec::new());
@@ -144,7 +151,7 @@ impl Case {
         if target.scalarize {
             module.functions.values().try_for_each(check_scalar)?;
         }
-        self.interpret(&module, &kernel)
+        self.interpret_over(&module, &kernel, &range)
     }
 
     /// Interprets what comes of writing the kernel as SPIR-V and reading that.
@@ -169,6 +176,21 @@ impl Case {
         buffers.iter().zip(&mut memory).try_for_each(|(buffer, bytes)| queue.read(buffer, 0, bytes))?;
         Ok(memory)
     }
+}
+
+/// May join groups, as for a GPU. Gives the range that the kernel then needs.
+fn coarsen(module: &mut Module, target: &TargetDescription, mut range: Range, rng: &mut Rng) -> Range {
+    let groups = [0, 1, 2].map(|axis| (range.global_size[axis] / range.local_size[axis]) as u32);
+    let grid = Grid { groups, group_size: range.local_size.map(|size| size as u32), local_argument_bytes: 0 };
+    let is_whole = (0..3).all(|axis| range.global_size[axis].is_multiple_of(range.local_size[axis]));
+    let coarsener = Coarsener::new(module, grid);
+    if is_whole && coarsener.is_possible() && rng.bool() {
+        let factors = groups.map(|count| rng.u32(1..=count.min(3)));
+        cruller_opt::coarsen_kernel(module, target, &Launch::ANY, &coarsener, factors);
+        range.global_size =
+            [0, 1, 2].map(|axis| u64::from(groups[axis].div_ceil(factors[axis])) * range.local_size[axis]);
+    }
+    range
 }
 
 /// Checks what [`TargetDescription::SCALAR`] promises a back end.

@@ -3,6 +3,8 @@
 //! ```text
 //! generated cpu --count 20000         seeds 0 to 19,999; CRULLER_CPU chooses the instruction set
 //! generated optimizer --first 500     interprets the optimised IR instead
+//! generated amdgcn                    writes LLVM IR, reads that and interprets it
+//! generated amdgcn-run --count 50     has clang compile it for this CPU instead
 //! generated cpu --reduce 1234         prints the smallest form of a failing program
 //! ```
 //!
@@ -35,7 +37,7 @@ fn arguments() -> ArgMatches {
     clap::Command::new("generated")
         .about("Compares the optimiser, or a device, with the interpreter on random kernels")
         .args([
-            arg!(<SUBJECT> "`optimizer`, `spirv`, or a device as CRULLER_DEVICES names it"),
+            arg!(<SUBJECT> "`optimizer`, `spirv`, `amdgcn`, `amdgcn-run`, or a device as CRULLER_DEVICES names it"),
             arg!(--first <SEED> "The first seed").value_parser(number).default_value("0"),
             arg!(--count <N> "How many programs to run").value_parser(number).default_value("1000"),
             arg!(--print <SEED> "Print one program").value_parser(number),
@@ -96,6 +98,8 @@ impl Subject<'_> {
             let actual = match self.0 {
                 "optimizer" => case.optimized(),
                 "spirv" => case.through_spirv(),
+                "amdgcn" => case.through_amdgcn(),
+                "amdgcn-run" => case.with_clang(),
                 id => case.on_device(Device::find(id).ok_or_else(|| format!("there is no device `{id}`"))?),
             };
             actual.and_then(|actual| compare(&expected, &actual)).map_err(|error| error.to_string())

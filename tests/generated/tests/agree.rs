@@ -56,3 +56,8 @@ fn on_the_portable_back_end() {
         agrees("cpu", &[("CRULLER_CPU", "portable"), ("CRULLER_DEBUG", debug)], first, 25);
     }
 }
+
+#[test]
+fn after_amdgcn() {
+    agrees("amdgcn", &[], 0, 60);
+}

@@ -3,7 +3,9 @@
 //! The library reaches an image's texels through a pointer, but on a GPU their arrangement in memory is the driver's
 //! secret. Three functions are behind every access, and here each becomes a message.
 
-use cruller_ir::{Builder, Exit, Function, FunctionId, Inline, Module, Op, Scalar, SecondaryMap, Type, Value, Values};
+use cruller_ir::{
+    Builder, Exit, Function, FunctionId, Inline, Module, Op, Scalar, SecondaryMap, Type, Value, Values, callees_first,
+};
 use cruller_opt::{KERNEL, library_name, use_instruction};
 
 use crate::Result;
@@ -31,20 +33,20 @@ pub(crate) fn use_hardware(module: &mut Module) -> Result<()> {
 }
 
 fn inlined_size(module: &Module) -> usize {
-    let (mut sizes, mut stack) = (SecondaryMap::<FunctionId, Option<usize>>::new(), vec![KERNEL]);
-    while let Some(id) = stack.pop() {
-        if sizes[id].is_some() {
-            continue;
-        }
-        let (mut size, mut unknown) = (0_usize, Vec::new());
-        module[id].walk(module[id].body, &mut |value| match module[id][value].op {
-            Op::Call(callee) if sizes[callee].is_none() => unknown.push(callee),
-            Op::Call(callee) => size = size.saturating_add(sizes[callee].unwrap_or(0)),
-            _ => size = size.saturating_add(1),
+    let calls = |id: FunctionId| {
+        module[id]
+            .nodes
+            .values()
+            .filter_map(|node| if let Op::Call(callee) = node.op { Some((callee, ())) } else { None })
+    };
+    let mut sizes = SecondaryMap::<FunctionId, usize>::new();
+    for id in callees_first([KERNEL], calls).unwrap_or_default() {
+        module[id].walk(module[id].body, &mut |value| {
+            let size = if let Op::Call(callee) = module[id][value].op { sizes[callee] } else { 1 };
+            sizes[id] = sizes[id].saturating_add(size);
         });
-        if unknown.is_empty() { sizes[id] = Some(size) } else { stack.extend([id].into_iter().chain(unknown)) }
     }
-    sizes[KERNEL].unwrap_or(0)
+    sizes[KERNEL]
 }
 
 fn image_access(function: &Function) -> Option<Function> {

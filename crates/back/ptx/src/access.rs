@@ -1,7 +1,7 @@
 //! What can be said of each access to memory: its base and alignment, and whether anything writes what it reads.
 
 use cruller_ir::kernel::{Argument, ArgumentKind, ImageField, Qualifiers};
-use cruller_ir::{Atomic, EntitySet, Flags, Function, Module, Op, SecondaryMap, Space, Type, Value};
+use cruller_ir::{Atomic, EntitySet, Flags, Function, Module, Op, Region, SecondaryMap, Space, Target, Type, Value};
 use cruller_opt::Roots;
 
 use crate::ArgumentFacts;
@@ -39,8 +39,24 @@ impl<'a> Accesses<'a> {
         this
     }
 
+    /// A loop's parameter that moves by a step keeps the alignment that both that and its start have.
+    fn visit_loop(&mut self, initial: &[Value], body: Region) {
+        let (function, body) = (self.function, &self.function[body]);
+        let carried = body.params.iter().zip(initial).zip(&body.exit.values);
+        for ((&param, &initial), &next) in carried.filter(|_| body.exit.target == Target::Yield) {
+            if let (Op::IAdd | Op::PtrAdd, &[from, step]) = (function[next].op, &function[next].args[..])
+                && from == param
+            {
+                self.zeros[param] = self.zeros[initial].min(self.zeros[step]);
+            }
+        }
+    }
+
     fn visit(&mut self, value: Value) {
         let node = &self.function[value];
+        if let Op::Loop(label) = node.op {
+            return self.visit_loop(&node.args, self.function[label].regions[0]);
+        }
         let zeros = |index: usize| self.zeros[node.args[index]];
         self.zeros[value] = match node.op {
             Op::IAdd | Op::ISub | Op::Or | Op::PtrAdd => zeros(0).min(zeros(1)),

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use cruller_ir::kernel::Query;
-use cruller_opt::KnownArgument;
+use cruller_opt::{Grid, KnownArgument, Launch};
 use smallvec::SmallVec;
 
 use crate::{SHARED_ALIGNMENT, SUB_GROUP_SIZE};
@@ -45,7 +45,7 @@ impl Gpu {
 /// What is known of one argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ArgumentFacts {
-    /// The bits of a sampler, or the format of an image.
+    /// The bits of an integer or a sampler, or the format of an image.
     pub known: KnownArgument,
     /// A buffer that shares no memory with another argument.
     pub is_disjoint: bool,
@@ -70,6 +70,8 @@ pub struct Specialization {
     pub is_small: bool,
     /// The `local` arguments take no more than this.
     pub local_argument_bytes: u32,
+    /// The one grid of a whole range, if the code is for no other.
+    pub grid: Option<Grid>,
     /// One for each argument, or fewer.
     pub arguments: SmallVec<[ArgumentFacts; 8]>,
 }
@@ -85,6 +87,7 @@ impl Specialization {
             is_whole: true,
             is_small: false,
             local_argument_bytes: 0,
+            grid: None,
             arguments: SmallVec::new(),
         }
     }
@@ -94,9 +97,19 @@ impl Specialization {
         if self.group_size[2] > BLOCK_DEPTH { [self.group_size.iter().product(), 1, 1] } else { self.group_size }
     }
 
+    /// Lends it to the optimiser.
+    pub(crate) fn with_launch<T>(&self, passes: impl FnOnce(&Launch) -> T) -> T {
+        let arguments = Vec::from_iter(self.arguments.iter().map(|facts| facts.known));
+        passes(&Launch { query: &|query, axis| self.answers(query, axis), arguments: &arguments })
+    }
+
     pub(crate) fn answers(&self, query: Query, axis: usize) -> RangeInclusive<u64> {
         let exactly = |answer: u32| answer.into()..=answer.into();
+        let size = |query| self.grid?.answer(query, axis);
         match query {
+            _ if let Some(answer) = size(query) => answer..=answer,
+            Query::GroupId if let Some(count) = size(Query::GroupCount) => 0..=count - 1,
+            Query::GlobalId if let Some(count) = size(Query::GlobalSize) => 0..=count - 1,
             Query::LocalSize => exactly(self.group_size[axis]),
             Query::LocalId => 0..=u64::from(self.group_size[axis]) - 1,
             Query::EnqueuedLocalSize => exactly(self.enqueued_size[axis]),

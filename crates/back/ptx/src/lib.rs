@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `library` | Puts the special-function unit in place of library code, before the optimiser inlines that. |
 //! | `opt` | Optimises for one kind of launch, and moves private arrays to registers or shared memory. |
+//! | `tune` | Only for a launch that keeps coming: fixes its grid and integer arguments, and has a block run several groups. |
 //! | `batch` | Unrolls short loops, which the driver seldom does. |
 //! | `access` | Finds how each address is aligned, and which buffers are only read. |
 //! | `bundle` | Joins neighbouring accesses into wide ones. |
@@ -18,14 +19,16 @@ mod bundle;
 mod emit;
 mod launch;
 mod library;
+mod tune;
 mod variables;
 
 use cruller_ir::{Flags, FunctionId, GlobalId, Module, SecondaryMap, Space, Type};
 use cruller_opt::runner::{prints, skips, timed};
-use cruller_opt::{KERNEL, Launch, PrivateBudget, TargetDescription, extract, optimize_kernel, place_private_arrays};
-pub use cruller_opt::{KnownArgument, Place, Placement};
+pub use cruller_opt::{Grid, KnownArgument, Place, Placement};
+use cruller_opt::{KERNEL, PrivateBudget, TargetDescription, extract, optimize_kernel, place_private_arrays};
 pub use launch::{ArgumentFacts, Gpu, LaunchWords, SMALL_RANGE, Specialization};
 use rustc_hash::FxHashMap;
+pub use tune::{Tuning, tune};
 pub use variables::variables;
 
 /// The work-items in a sub-group, which is a warp.
@@ -59,17 +62,29 @@ pub struct Compiled {
     pub writes: Vec<bool>,
     /// Where the private arrays with run-time indices went.
     pub placements: Vec<Placement>,
+    /// How many groups a block runs along each axis. It needs the memory of `local` arguments for each.
+    pub factors: [u32; 3],
+    /// The indices of the integer arguments whose values are in the code.
+    pub fixed_arguments: Vec<usize>,
 }
+
+/// Says where each of a program's globals is on the device.
+pub type Addresses<'a> = &'a dyn Fn(GlobalId) -> u64;
 
 /// Compiles one kernel of a module of top IR.
 ///
-/// `addresses` says where the program's globals are on the device. Without it, the code names those of [`variables`].
+/// Without `addresses`, the code names the globals of [`variables`].
 pub fn compile(
     program: &Module,
     kernel: FunctionId,
     specialization: &Specialization,
-    addresses: Option<&dyn Fn(GlobalId) -> u64>,
+    addresses: Option<Addresses>,
 ) -> Result<Compiled> {
+    finish(program, kernel, optimize(program, kernel, specialization), specialization, addresses)
+}
+
+/// The kernel alone, as bottom IR.
+fn optimize(program: &Module, kernel: FunctionId, specialization: &Specialization) -> Module {
     let mut module = timed("extract", || extract(program, kernel));
     library::use_hardware(&mut module);
     library::inline_users_of_the_launch(&mut module);
@@ -79,12 +94,25 @@ pub fn compile(
             function[param].flags |= Flags::RESTRICT;
         }
     }
-    let arguments = Vec::from_iter(specialization.arguments.iter().map(|facts| facts.known));
-    let launch = Launch { query: &|query, axis| specialization.answers(query, axis), arguments: &arguments };
-    optimize_kernel(&mut module, &TARGET, &launch);
+    specialization.with_launch(|launch| optimize_kernel(&mut module, &TARGET, launch));
+    module
+}
+
+/// Takes what [`optimize`] made of a kernel to PTX.
+fn finish(
+    program: &Module,
+    kernel: FunctionId,
+    mut module: Module,
+    specialization: &Specialization,
+    addresses: Option<Addresses>,
+) -> Result<Compiled> {
     let budget = budget(specialization, lay_out_shared(&module, specialization.gpu).1);
-    let placements =
-        if skips("place") { Vec::new() } else { place_private_arrays(&mut module, KERNEL, &TARGET, &launch, budget) };
+    let placements = match skips("place") {
+        true => Vec::new(),
+        false => {
+            specialization.with_launch(|launch| place_private_arrays(&mut module, KERNEL, &TARGET, launch, budget))
+        }
+    };
     let mut function = std::mem::take(&mut module[KERNEL]);
     timed("batch", || batch::batch_loops(&module, &TARGET, &mut function));
     module[KERNEL] = function;
@@ -106,7 +134,7 @@ pub fn compile(
         eprintln!("{text}");
     }
     let shared_bytes = u32::try_from(shared_bytes).map_err(|_| format!("kernel `{name}` has too much local memory"))?;
-    Ok(Compiled { entry, text, shared_bytes, writes, placements })
+    Ok(Compiled { entry, text, shared_bytes, writes, placements, factors: [1; 3], fixed_arguments: Vec::new() })
 }
 
 /// The offset of each `local` variable, and the size of them all.

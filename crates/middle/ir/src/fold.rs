@@ -33,6 +33,7 @@ pub fn evaluate<'a>(op: Op, ty: Type, operands: &[Operand<'a>]) -> Option<Lanes>
         (Op::Select, &[(_, condition), (_, a), (_, b)]) => {
             (0..count).map(|i| if condition[i % condition.len()] != 0 { a[i] } else { b[i] }).collect()
         }
+        (Op::Bounded(_), &[(_, offset)]) => offset.into(),
         (Op::Bitcast, &[(from, lanes)]) => regroup(lanes, from, to),
         (Op::Splat, &[(_, &[bits])]) => smallvec![bits; count],
         (Op::Construct, _) => operands.iter().flat_map(|(_, lanes)| lanes.iter().copied()).collect(),

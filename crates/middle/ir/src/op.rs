@@ -160,6 +160,8 @@ ops! {
         Alloca(u32, u32) "alloca" [ALLOCATES];
         /// `[pointer, i64 bytes]` The result points into the same object.
         PtrAdd "ptr_add" [];
+        /// `[i64]` The same offset, which is from 0 to this if it varies. It subscripts a member, and only in top IR.
+        Bounded(u32) "bounded" [];
         /// `[pointer]`
         PtrToInt "ptr_to_int" [];
         /// `[i64]`

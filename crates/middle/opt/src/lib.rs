@@ -9,13 +9,16 @@
 //! control flow. So no pass has clean-up logic of its own.
 #![forbid(unsafe_code)]
 
+mod coarsen;
 mod context;
 mod counted;
 mod dead_code;
+mod dependence;
 mod edit;
 mod extract;
 mod inline;
 mod lower;
+mod members;
 mod memory;
 mod pipeline;
 mod place;
@@ -32,13 +35,15 @@ mod substitute;
 mod thread;
 mod unroll;
 
+pub use coarsen::{Coarsener, Coarsening, Grid};
 pub use context::{KnownArgument, Launch, TargetDescription};
 pub use counted::CountedLoop;
 pub use dead_code::remove_dead_code;
+pub use dependence::{Dependences, Sources};
 pub use extract::{KERNEL, extract};
 pub use inline::{TooMuchInlining, check_inlining};
 pub use lower::split_contractions;
-pub use pipeline::{optimize_kernel, optimize_kernels, optimize_shader, place_private_arrays};
+pub use pipeline::{coarsen_kernel, optimize_kernel, optimize_kernels, optimize_shader, place_private_arrays};
 pub use place::{Place, Placement, PrivateBudget, own_local_bytes, takes_local_argument};
 pub use promote::promote;
 pub use roots::{Origin, Roots};

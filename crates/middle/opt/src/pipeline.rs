@@ -2,12 +2,14 @@
 
 use cruller_ir::{Flags, Function, FunctionId, Module, Space, absorb_breaks};
 
+use crate::coarsen::Coarsener;
 use crate::context::Context;
 use crate::extract::prune;
 use crate::inline::Inliner;
 use crate::lower::{
     Scalarizer, carry_lanes, infer_spaces, lower_bulk_memory, lower_printf, scalarize_signatures, widen,
 };
+use crate::members::split_members;
 use crate::memory::{Aliases, forward_accesses, hoist_accesses, localize_globals, merge_stores};
 use crate::place::{Placement, PrivateBudget, place_arrays};
 use crate::promote::promote;
@@ -53,14 +55,32 @@ pub fn place_private_arrays(
     let mut function = std::mem::take(&mut module[kernel]);
     let placements = timed("place", || place_arrays(module, &mut function, budget));
     if !placements.is_empty() {
-        inspect("place", module, &function);
-        let context = Context { module, target, launch: *launch };
-        let mut unroller = Unroller::new(context, &function);
-        rebuild_with("simplify", context, &mut function, &mut unroller);
-        improve(context, &mut function);
+        improve_after("place", Context { module, target, launch: *launch }, &mut function);
     }
     module[kernel] = function;
     placements
+}
+
+/// Has each group of an optimised kernel run `factors` of the old ones, if that [is possible](Coarsener::is_possible).
+///
+/// `launch` is of the new grid, which is smaller by those factors, rounded up.
+pub fn coarsen_kernel(
+    module: &mut Module,
+    target: &TargetDescription,
+    launch: &Launch,
+    coarsener: &Coarsener,
+    factors: [u32; 3],
+) {
+    timed("coarsen", || coarsener.apply(module, factors));
+    with_function(module, KERNEL, target, launch, |context, function| improve_after("coarsen", context, function));
+}
+
+/// Optimises a function again after a pass that does not go through the simplifier.
+fn improve_after(pass: &str, context: Context, function: &mut Function) {
+    inspect(pass, context.module, function);
+    let mut unroller = Unroller::new(context, function);
+    rebuild_with("simplify", context, function, &mut unroller);
+    improve(context, function);
 }
 
 /// Optimises `main` and the subroutines. Every global of the interface stays, in the same order.
@@ -163,8 +183,10 @@ fn rebuild_with(name: &str, context: Context, function: &mut Function, rewriter:
 fn improve(context: Context, function: &mut Function) {
     let module = context.module;
     require("dead-code", module, function, remove_dead_code);
-    let is_settled = (0..MOST_ROUNDS).any(|_| !(round(context, function) || lower(context, function)));
+    let is_settled =
+        (0..MOST_ROUNDS).any(|_| !(round(context, function) || split(context, function) || lower(context, function)));
     if !is_settled {
+        split(context, function);
         lower(context, function);
     }
     run("sink", module, function, |function| sink(module, function));
@@ -185,6 +207,17 @@ fn round(context: Context, function: &mut Function) -> bool {
     if changed {
         rebuild_with("simplify", context, function, &mut unroller);
         require("dead-code", module, function, remove_dead_code);
+    }
+    changed
+}
+
+/// Comes when the rounds have settled, since an index that unrolling makes constant needs no bound.
+fn split(context: Context, function: &mut Function) -> bool {
+    let changed = require("members", context.module, function, split_members);
+    if changed {
+        let mut unroller = Unroller::new(context, function);
+        rebuild_with("simplify", context, function, &mut unroller);
+        require("dead-code", context.module, function, remove_dead_code);
     }
     changed
 }

@@ -116,6 +116,8 @@ pub(crate) fn place_arrays(module: &mut Module, function: &mut Function, mut bud
         };
     }
     rewrite::rewrite(function, &webs, &homes, budget.group_size);
+    // What has no name and is lent out is no array, but a temporary of the compiler's.
+    placements.retain(|placement| !placement.name.is_empty() || placement.place != Place::Escapes);
     placements.sort_by_key(|placement| placement.location);
     placements
 }

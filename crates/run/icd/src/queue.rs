@@ -74,6 +74,7 @@ impl Queue {
             self.context.check_same(&event.context)?;
             after.push(event.inner.clone());
         }
+        let command = command.awaited(order.is_blocking);
         let event = match order.event.is_wanted() {
             true => Some(self.inner.enqueue(command, &after)?),
             false => self.inner.submit(command, &after)?,

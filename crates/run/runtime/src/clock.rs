@@ -38,10 +38,8 @@ pub(crate) struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// A command that has not waited was enqueued just now.
-    pub fn start(enqueued: Option<u64>) -> Stopwatch {
-        let started = now();
-        Stopwatch { enqueued: enqueued.unwrap_or(started), started, compiling: COMPILING.get() }
+    pub fn start(enqueued: u64) -> Stopwatch {
+        Stopwatch { enqueued, started: now(), compiling: COMPILING.get() }
     }
 
     pub fn stop(self) -> Times {

@@ -67,7 +67,7 @@ impl Context {
     /// `concurrent` says that the host will use it, through atomics, while a kernel runs. Launches that are given
     /// such memory run on a thread of their own, so that the host and the kernel can wait for each other.
     pub fn allocate_shared(&self, size: usize, alignment: usize, concurrent: bool) -> Result<Arc<Buffer>> {
-        let buffer = Buffer::aligned(size, alignment)?;
+        let buffer = Buffer::shared(size, alignment)?;
         self.shared.write().insert(buffer.addresses().start, Shared { buffer: buffer.clone(), concurrent });
         Ok(buffer)
     }

@@ -1,16 +1,20 @@
 //! The `cuda` device: the first NVIDIA GPU, through the CUDA driver alone.
 //!
-//! All work goes into one stream, in order. A launch returns once it is in the stream, and `settle` waits for that.
+//! Each queue has a stream, and a command returns once it is in that. A buffer's moves between the host and the card
+//! belong to no queue, and are over when they return.
 
 mod driver;
 mod launch;
 mod mirror;
+mod stream;
+mod tuner;
 mod variant;
 
 use cruller_ptx::{MAX_GROUP_SIZE, SUB_GROUP_SIZE};
 use driver::Driver;
 pub(crate) use driver::Memory;
 pub(crate) use mirror::{Mirror, copy, fill, map, unmap};
+pub(crate) use stream::{Fence, Stream, Turn};
 pub(crate) use variant::Variants;
 
 use crate::device::{Backend, Limits};
@@ -59,7 +63,7 @@ impl Backend for Cuda {
         launch::run(launch)
     }
 
-    fn settle(&self) -> Result<()> {
-        Driver::enter()?.synchronize()
+    fn open_stream(&self) -> Result<Option<Stream>> {
+        Stream::new().map(Some)
     }
 }

@@ -49,11 +49,11 @@ pub(crate) trait Backend: Sync {
     fn sub_group_size(&self) -> usize;
     /// Whether kernels may follow pointers to memory that the runtime does not know.
     fn reaches_all_memory(&self) -> bool;
-    /// Runs the kernel to its end, or at least ahead of whatever later uses its buffers.
+    /// Runs the kernel to its end, or puts it in the launch's stream.
     fn launch(&self, launch: &Launch) -> Result<()>;
-    /// Waits for the end of every launch.
-    fn settle(&self) -> Result<()> {
-        Ok(())
+    /// One for each queue, if the device runs behind the host.
+    fn open_stream(&self) -> Result<Option<cuda::Stream>> {
+        Ok(None)
     }
 }
 
@@ -132,8 +132,8 @@ impl Device {
         self.backend.memory_size()
     }
 
-    pub(crate) fn settle(&self) -> Result<()> {
-        self.backend.settle()
+    pub(crate) fn open_stream(&self) -> Result<Option<cuda::Stream>> {
+        self.backend.open_stream()
     }
 
     pub(crate) fn launch(&self, launch: &Launch) -> Result<()> {

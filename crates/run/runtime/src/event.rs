@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use crate::flight::Flight;
 use crate::{Error, Result, Times, backlog};
 
 /// How far a command has got.
@@ -11,7 +12,7 @@ use crate::{Error, Result, Times, backlog};
 pub enum Stage {
     /// It waits for other events.
     Submitted,
-    /// A thread is running it.
+    /// A thread is running it, or a GPU has it.
     Running,
     /// It has succeeded or failed.
     Finished,
@@ -20,7 +21,8 @@ pub enum Stage {
 /// The state of one command, or of something that the application does itself.
 pub struct Event {
     state: Mutex<State>,
-    finished: Condvar,
+    /// Told when it finishes or takes flight.
+    changed: Condvar,
 }
 
 struct State {
@@ -28,6 +30,8 @@ struct State {
     outcome: Result<()>,
     times: Option<Times>,
     listeners: Vec<(Stage, Listener)>,
+    /// While a GPU has the command.
+    flight: Option<Arc<Flight>>,
 }
 
 type Listener = Box<dyn FnOnce(Result<()>) + Send>;
@@ -39,43 +43,92 @@ impl Event {
     }
 
     pub(crate) fn at(stage: Stage, times: Option<Times>) -> Arc<Event> {
-        let state = State { stage, outcome: Ok(()), times, listeners: Vec::new() };
-        Arc::new(Event { state: Mutex::new(state), finished: Condvar::new() })
+        let state = State { stage, outcome: Ok(()), times, listeners: Vec::new(), flight: None };
+        Arc::new(Event { state: Mutex::new(state), changed: Condvar::new() })
     }
 
     /// The stage reached. A command that has failed is an error.
     pub fn status(&self) -> Result<Stage> {
-        let state = self.state.lock();
+        let state = self.latest();
         state.outcome.clone().map(|()| state.stage)
     }
 
     /// Whether it has succeeded or failed.
     pub fn is_finished(&self) -> bool {
-        self.state.lock().stage == Stage::Finished
+        self.latest().stage == Stage::Finished
     }
 
     /// The times of a command that has succeeded on a queue with profiling.
     pub fn times(&self) -> Option<Times> {
-        let state = self.state.lock();
+        let state = self.latest();
         state.times.filter(|_| state.outcome.is_ok())
     }
 
     /// Blocks until the event has finished, and returns how.
     pub fn wait(&self) -> Result<()> {
         // Called from a listener, we may be waiting for work that this very thread has put off.
-        while !self.is_finished() && backlog::run_next() {}
+        while !self.state.lock().has_left_host() && backlog::run_next() {}
         let mut state = self.state.lock();
-        self.finished.wait_while(&mut state, |state| state.stage != Stage::Finished);
+        self.changed.wait_while(&mut state, |state| !state.has_left_host());
+        if let Some(flight) = state.flight.clone() {
+            MutexGuard::unlocked(&mut state, || self.land(&flight));
+        }
         state.outcome.clone()
     }
 
     /// Calls `listener` once the event has reached `stage` or failed, on whichever thread gets it there.
-    pub fn on(&self, stage: Stage, listener: impl FnOnce(Result<()>) + Send + 'static) {
+    pub fn on(self: &Arc<Self>, stage: Stage, listener: impl FnOnce(Result<()>) + Send + 'static) {
         let mut state = self.state.lock();
         state.listeners.push((stage, Box::new(listener)));
         let due = state.take_due();
+        let unwatched = state.flight.clone().filter(|_| due.is_empty() && state.listeners.len() == 1);
         drop(state);
+        if let Some(flight) = unwatched {
+            flight.watcher.watch(self.clone());
+        }
         backlog::run(due);
+    }
+
+    /// Whether it has finished, or a GPU has it. Unlike [`Event::status`], this never calls a listener.
+    pub(crate) fn has_left_host(&self) -> bool {
+        self.state.lock().has_left_host()
+    }
+
+    /// Whether it is known to have succeeded, or else its flight.
+    pub(crate) fn progress(&self) -> (bool, Option<Arc<Flight>>) {
+        let state = self.state.lock();
+        (state.stage == Stage::Finished && state.outcome.is_ok(), state.flight.clone())
+    }
+
+    /// Leaves the rest of the command to a GPU.
+    pub(crate) fn take_flight(self: &Arc<Self>, flight: Flight) {
+        let (mut state, watcher) = (self.state.lock(), flight.watcher.clone());
+        if state.stage == Stage::Finished {
+            return;
+        }
+        (state.stage, state.flight) = (Stage::Running, Some(Arc::new(flight)));
+        let (due, needs_watching) = (state.take_due(), !state.listeners.is_empty());
+        drop(state);
+        self.changed.notify_all();
+        if needs_watching {
+            watcher.watch(self.clone());
+        }
+        backlog::run(due);
+    }
+
+    fn land(&self, flight: &Flight) {
+        let times = flight.wait();
+        // Another thread may have got there first.
+        let _ = self.advance(Stage::Finished, times.clone().map(drop), times.ok().flatten());
+    }
+
+    /// The state, once the GPU has been asked how far it is.
+    fn latest(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        if let Some(flight) = state.flight.clone().filter(|flight| flight.fence.is_passed()) {
+            MutexGuard::unlocked(&mut state, || self.land(&flight));
+        }
+        state
     }
 
     /// Finishes the event, and runs the commands that waited only for it. An error makes them fail instead.
@@ -88,16 +141,20 @@ impl Event {
         if state.stage == Stage::Finished {
             return Err(Error::AlreadyFinished);
         }
-        (state.stage, state.outcome, state.times) = (stage, outcome, times);
+        (state.stage, state.outcome, state.times, state.flight) = (stage, outcome, times, None);
         let due = state.take_due();
         drop(state);
-        self.finished.notify_all();
+        self.changed.notify_all();
         backlog::run(due);
         Ok(())
     }
 }
 
 impl State {
+    fn has_left_host(&self) -> bool {
+        self.stage == Stage::Finished || self.flight.is_some()
+    }
+
     fn take_due(&mut self) -> Vec<backlog::Item> {
         let due = self.listeners.extract_if(.., |(stage, _)| *stage <= self.stage);
         let bind = |(_, listener): (Stage, Listener)| -> backlog::Item {

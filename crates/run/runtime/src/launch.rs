@@ -7,6 +7,7 @@ use bytemuck::Pod;
 use cruller_ir::kernel::ImageDescriptor;
 use smallvec::SmallVec;
 
+use crate::cuda::Turn;
 use crate::printf::PrintfBuffer;
 use crate::{Buffer, Context, Device, Image, Kernel, Result, Sampler};
 
@@ -155,6 +156,8 @@ pub(crate) struct Launch<'a> {
     pub range: &'a NdRange,
     /// The address of the words that [`cruller_ir::kernel::printf`] describes; zero if the kernel never prints.
     pub printf_buffer: usize,
+    /// On a device that has streams.
+    pub turn: Option<&'a Turn<'a>>,
 }
 
 impl Launch<'_> {

@@ -29,6 +29,8 @@ mod cuda;
 mod device;
 mod error;
 mod event;
+mod executor;
+mod flight;
 mod gen9;
 mod globals;
 mod hooks;

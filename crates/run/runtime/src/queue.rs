@@ -2,6 +2,7 @@
 //!
 //! There is no scheduler thread. A command with nothing to wait for runs at once, inside the call that enqueues it.
 //! Any other is left with the events that it waits for, and runs on the thread that finishes the last of them.
+//! On a GPU, to run a command is to put it in the queue's stream, and the card waits for the events of its own.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -9,8 +10,9 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::clock::{Stopwatch, now};
+use crate::clock::now;
 use crate::command::Placement;
+use crate::executor::{Executor, Progress};
 use crate::{Argument, Buffer, Command, Context, Device, Error, Event, Kernel, Layout, NdRange, Region, Result};
 use crate::{Stage, threads};
 
@@ -25,13 +27,12 @@ pub struct QueueOptions {
 
 /// Runs commands on one device. Any number of threads may share it.
 pub struct Queue {
-    context: Arc<Context>,
-    device: &'static Device,
+    executor: Arc<Executor>,
     /// Held while a command runs at once, which orders it against other threads' commands at no further cost.
     waiting: Mutex<Waiting>,
 }
 
-/// The commands that could not run at once, less those known to have finished since, and the rules for later ones.
+/// The commands that could not run at once, less those known to have run since, and the rules for later ones.
 #[derive(Default)]
 struct Waiting {
     options: QueueOptions,
@@ -46,12 +47,13 @@ impl Queue {
         if !context.has_device(device) {
             return Err(Error::ForeignDevice);
         }
-        Ok(Queue { context: context.clone(), device, waiting: Mutex::new(Waiting { options, ..Waiting::default() }) })
+        let executor = Arc::new(Executor::new(context, device)?);
+        Ok(Queue { executor, waiting: Mutex::new(Waiting { options, ..Waiting::default() }) })
     }
 
     /// Where its kernels run.
     pub fn device(&self) -> &'static Device {
-        self.device
+        self.executor.device
     }
 
     /// Those that later commands will run with.
@@ -70,31 +72,26 @@ impl Queue {
     ///
     /// The error of a command that runs at once is returned here, and that of any other through its event.
     pub fn enqueue(&self, command: Command, after: &[Arc<Event>]) -> Result<Arc<Event>> {
-        command.check_limits(self.device)?;
+        command.check_limits(self.device())?;
         let waiting = self.waiting();
-        if !waiting.lets_run(&command, after) {
+        if !self.lets_run(&waiting, &command, after) {
             return Ok(self.defer(waiting, command, after));
         }
-        if waiting.options.profiling {
-            // Earlier launches are not this command's time. Their faults are met again below.
-            let _ = self.device.settle();
-        }
-        let stopwatch = waiting.options.profiling.then(|| Stopwatch::start(None));
-        self.run_at_once(waiting, &command)?;
-        self.settle()?;
-        Ok(Event::at(Stage::Finished, stopwatch.map(Stopwatch::stop)))
+        let outcome = self.executor.start_tracked(&command, after, waiting.options.profiling.then(now));
+        self.conclude(waiting, &command, outcome).map(Progress::into_event)
     }
 
     /// Like [`Queue::enqueue`], but makes an event only if the command has to wait.
     ///
-    /// A GPU may still be running it on return, but ahead of all that uses its buffers later.
+    /// A GPU may still be running it on return, ahead of the queue's later commands and of the host's use of its buffers.
     pub fn submit(&self, command: Command, after: &[Arc<Event>]) -> Result<Option<Arc<Event>>> {
-        command.check_limits(self.device)?;
+        command.check_limits(self.device())?;
         let waiting = self.waiting();
-        if !waiting.lets_run(&command, after) {
+        if !self.lets_run(&waiting, &command, after) {
             return Ok(Some(self.defer(waiting, command, after)));
         }
-        self.run_at_once(waiting, &command).map(|()| None)
+        let outcome = self.executor.start(&command, after);
+        self.conclude(waiting, &command, outcome).map(|()| None)
     }
 
     /// Blocks until every command enqueued so far has finished. Fails if a kernel has brought the device down.
@@ -106,7 +103,7 @@ impl Queue {
             // Failures belong to the events, and to the context's handler.
             let _ = event.wait();
         }
-        self.settle()
+        self.executor.settle()
     }
 
     /// Runs a kernel and waits for it.
@@ -132,25 +129,29 @@ impl Queue {
 
     /// Runs a command and waits for it.
     pub fn run(&self, command: Command) -> Result<()> {
-        self.submit(command, &[])?.map_or_else(|| self.settle(), |event| event.wait())
-    }
-
-    fn settle(&self) -> Result<()> {
-        self.device.settle().inspect_err(|error| self.context.report(error))
+        self.submit(command.awaited(true), &[])?.map_or(Ok(()), |event| event.wait())
     }
 
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
         let mut waiting = self.waiting.lock();
-        waiting.barrier.take_if(|barrier| barrier.is_finished());
-        while waiting.others.pop_front_if(|event| event.is_finished()).is_some() {}
+        waiting.barrier.take_if(|barrier| barrier.has_left_host());
+        while waiting.others.pop_front_if(|event| event.has_left_host()).is_some() {}
         waiting
     }
 
-    fn run_at_once(&self, waiting: MutexGuard<Waiting>, command: &Command) -> Result<()> {
-        let outcome = command.run(&self.context, self.device);
+    fn lets_run(&self, waiting: &Waiting, command: &Command, after: &[Arc<Event>]) -> bool {
+        waiting.barrier.is_none()
+            && (waiting.others.is_empty() || !command.waits_for_all(after))
+            && after.iter().all(|event| self.executor.can_follow(event))
+            && self.executor.placement(command) == Placement::Inline
+    }
+
+    /// Follows a command that has run at once.
+    fn conclude<T>(&self, waiting: MutexGuard<Waiting>, command: &Command, outcome: Result<T>) -> Result<T> {
         // The handler may well use this queue.
         drop(waiting);
-        outcome.inspect_err(|error| self.context.report(error))
+        let value = outcome.inspect_err(|error| self.executor.context.report(error))?;
+        if command.is_awaited() { self.executor.settle().map(|()| value) } else { Ok(value) }
     }
 
     #[cold]
@@ -170,16 +171,17 @@ impl Queue {
         let task = Arc::new(Task {
             command,
             event: event.clone(),
-            context: self.context.clone(),
-            device: self.device,
+            executor: self.executor.clone(),
             enqueued,
             doomed: Mutex::new(false),
         });
         // A failure spreads along the events that the application named, but not down the queue.
-        for (dependencies, spreads) in [(after, true), (&earlier, false)] {
+        for (dependencies, stage, spreads) in
+            [(after, Stage::Finished, true), (&earlier, self.executor.handover(), false)]
+        {
             for dependency in dependencies {
                 let task = task.clone();
-                dependency.on(Stage::Finished, move |outcome| {
+                dependency.on(stage, move |outcome| {
                     *task.doomed.lock() |= spreads && outcome.is_err();
                     task.release();
                 });
@@ -190,21 +192,11 @@ impl Queue {
     }
 }
 
-impl Waiting {
-    fn lets_run(&self, command: &Command, after: &[Arc<Event>]) -> bool {
-        self.barrier.is_none()
-            && (self.others.is_empty() || !command.waits_for_all(after))
-            && after.iter().all(|event| matches!(event.status(), Ok(Stage::Finished)))
-            && command.placement() == Placement::Inline
-    }
-}
-
 /// A command that waits. Each event that it waits for holds one reference, and the last to let go starts it.
 struct Task {
     command: Command,
     event: Arc<Event>,
-    context: Arc<Context>,
-    device: &'static Device,
+    executor: Arc<Executor>,
     /// Known only when profiling.
     enqueued: Option<u64>,
     doomed: Mutex<bool>,
@@ -213,7 +205,7 @@ struct Task {
 impl Task {
     fn release(self: Arc<Task>) {
         let Some(task) = Arc::into_inner(self) else { return };
-        if task.command.placement() != Placement::OwnThread {
+        if task.executor.placement(&task.command) != Placement::OwnThread {
             return task.run();
         }
         let event = task.event.clone();
@@ -223,19 +215,21 @@ impl Task {
     }
 
     fn run(self) {
-        let Task { command, event, context, device, enqueued, doomed } = self;
-        let started = if doomed.into_inner() {
-            Err(Error::DependencyFailed)
-        } else {
-            event.advance(Stage::Running, Ok(()), None)
+        let Task { command, event, executor, enqueued, doomed } = self;
+        let started = match executor.handover() {
+            _ if doomed.into_inner() => Err(Error::DependencyFailed),
+            Stage::Finished => event.advance(Stage::Running, Ok(()), None),
+            _ => Ok(()),
         };
-        let stopwatch = enqueued.map(|enqueued| Stopwatch::start(Some(enqueued)));
-        let outcome = started.and_then(|()| {
-            command.run(&context, device).and_then(|()| device.settle()).inspect_err(|error| context.report(error))
+        let progress = started.and_then(|()| {
+            executor.start_tracked(&command, &[], enqueued).inspect_err(|error| executor.context.report(error))
         });
-        let times = stopwatch.map(Stopwatch::stop);
         // Whoever sees the event finish may count on the command having let go of its memory.
         drop(command);
-        let _ = event.advance(Stage::Finished, outcome, times);
+        match progress {
+            Ok(Progress::InFlight(flight)) => event.take_flight(flight),
+            Ok(Progress::Finished(times)) => _ = event.advance(Stage::Finished, Ok(()), times),
+            Err(error) => _ = event.finish(Err(error)),
+        }
     }
 }

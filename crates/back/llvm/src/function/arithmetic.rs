@@ -76,6 +76,7 @@ impl Writer<'_> {
                 let divisor = self.safe_divisor(node, to, a, &args[1]);
                 self.binary(name, a, &divisor)
             }
+            Form::MultiplyHigh(_) if to.bits() == 64 => self.long_multiply_high(node.op == Op::SMulHigh, a, &args[1]),
             Form::MultiplyHigh(widen) => {
                 let [a, b] = [a, &args[1]].map(|factor| self.cast(widen, factor, &format!("i{}", 2 * to.bits())));
                 let product = self.binary("mul", &a, &b);
@@ -109,6 +110,28 @@ impl Writer<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// From the products of the halves, as the hardware must. Not every reader of LLVM IR knows `i128`.
+    fn long_multiply_high(&mut self, is_signed: bool, a: &Operand, b: &Operand) -> Operand {
+        let halves = |writer: &mut Self, whole: &Operand| {
+            [writer.binary("and", whole, &whole.like(u32::MAX.into())), writer.binary("lshr", whole, &whole.like(32))]
+        };
+        let ([a_low, a_high], [b_low, b_high]) = (halves(self, a), halves(self, b));
+        let (lowest, mut high) = (self.binary("mul", &a_low, &b_low), self.binary("mul", &a_high, &b_high));
+        let [_, mut middle] = halves(self, &lowest);
+        for (x, y) in [(&a_high, &b_low), (&a_low, &b_high)] {
+            let product = self.binary("mul", x, y);
+            let sum = self.binary("add", &product, &middle);
+            let [rest, carry] = halves(self, &sum);
+            (middle, high) = (rest, self.binary("add", &high, &carry));
+        }
+        for (x, y) in [(a, b), (b, a)].into_iter().filter(|_| is_signed) {
+            let sign = self.binary("ashr", x, &x.like(63));
+            let excess = self.binary("and", &sign, y);
+            high = self.binary("sub", &high, &excess);
+        }
+        high
     }
 
     /// Division by one stands in for division by zero, and for the one that overflows.

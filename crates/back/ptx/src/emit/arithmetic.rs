@@ -106,6 +106,13 @@ impl Emitter<'_> {
             emit!(self, "mul.wide.{kind}32 {to}, {index}, {scale}");
             return Some(());
         }
+        if let Some((word, byte)) = self.converted_byte(value) {
+            // The byte goes to the bottom of 2^23, which is quicker than to shift, mask and convert it.
+            let word = self.register(word);
+            let biased = self.compute(Class::Word, "prmt.b32", format_args!("{word}, 0x4B000000, 0x765{byte}"));
+            emit!(self, "sub.rn.f32 {to}, {biased}, 0f4B000000");
+            return Some(());
+        }
         if let Some(opcode) = opcode(op, from == Type::F32, node.flags) {
             let sources: Operands = node.args.iter().map(|&arg| self.typed(arg)).collect();
             match sources[..] {
@@ -153,6 +160,23 @@ impl Emitter<'_> {
             (Op::ZExt, &[index]) if function.ty(index) == Type::I32 => Some(('u', index, scale)),
             _ => None,
         }
+    }
+
+    /// Recognises the conversion of one byte of a word to a float.
+    fn converted_byte(&self, value: Value) -> Option<(Value, u64)> {
+        let (function, node) = (self.function, &self.function[value]);
+        let with_constant = |op: Op, value: Value| match function[value].args[..] {
+            [word, constant] if function[value].op == op => Some((word, function.as_constant(constant)?)),
+            _ => None,
+        };
+        let shifted = |value| with_constant(Op::LShr, value).filter(|&(_, count)| matches!(count, 8 | 16 | 24));
+        let is_conversion = matches!(node.op, Op::SToF | Op::UToF) && node.ty == Type::F32;
+        let field = Some(node.args[0]).filter(|&field| is_conversion && function.ty(field) == Type::I32)?;
+        let (word, count) = match with_constant(Op::And, field) {
+            Some((low, 0xff)) => shifted(low).unwrap_or((low, 0)),
+            _ => shifted(field).filter(|&(_, count)| count == 24)?,
+        };
+        Some((word, count / 8))
     }
 
     fn on_predicate(&mut self, op: Op, to: Operand, operands: &[Operand]) -> Option<()> {

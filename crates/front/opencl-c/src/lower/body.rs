@@ -33,6 +33,8 @@ pub(super) struct Body<'a> {
     pub continue_to: Option<Label>,
     /// The target of the innermost assignment, and what has been read from it.
     pub assignment: Option<(Place, Option<Value>)>,
+    /// An address is being taken, which may be past the end of its array or move on from there.
+    pub takes_address: bool,
     /// How deep the expression being lowered is.
     pub height: u32,
 }
@@ -71,6 +73,7 @@ pub(super) fn lower(
         break_to: None,
         continue_to: None,
         assignment: None,
+        takes_address: false,
         height: 0,
     };
     body.b.inline = source.attributes.inline;

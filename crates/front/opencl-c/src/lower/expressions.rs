@@ -108,7 +108,9 @@ impl Body<'_> {
 
     #[inline(never)]
     fn address(&mut self, object: ExprId, pointer: Type) -> Value {
+        let outer = std::mem::replace(&mut self.takes_address, true);
         let memory = self.memory(object);
+        self.takes_address = outer;
         // An array in a struct value, as in `(0, s).array`, counts as private wherever the struct was.
         if self.b.ty(memory.address) == pointer.to_ir() {
             memory.address

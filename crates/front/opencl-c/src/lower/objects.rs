@@ -198,7 +198,11 @@ impl Body<'_> {
                 Slot::Memory(self.moved(record, offset))
             }
             ExprKind::Element(array, offset) => {
-                let (array, offset) = (self.memory(array), self.value(offset));
+                let room = self.room_in_member(array, ty);
+                let (array, mut offset) = (self.memory(array), self.value(offset));
+                if let Some(room) = room.filter(|_| self.b.as_constant(offset).is_none()) {
+                    offset = self.b.emit(Op::Bounded(room), ir::Type::I64, &[offset]);
+                }
                 let address = self.b.binary(Op::PtrAdd, array.address, offset);
                 Slot::Memory(Memory { address, align: align_after(array.align, self.layout(ty).size) })
             }
@@ -216,6 +220,19 @@ impl Body<'_> {
             _ => Slot::Value(self.value(expression)),
         };
         Place { slot, ty, part: Part::Whole }
+    }
+
+    /// How far from its start an element can lie, if the array is in a member of a struct that may be private.
+    ///
+    /// A member of one element stands for any number, and the rows of a matrix may be read as one.
+    fn room_in_member(&self, mut array: ExprId, element: Qualified) -> Option<u32> {
+        (!self.takes_address && matches!(element.space(), Space::Private | Space::Generic)).then_some(())?;
+        while let ExprKind::Element(outer, _) = self.program[array].kind {
+            array = outer;
+        }
+        let ExprKind::Field(..) = self.program[array].kind else { return None };
+        let room = self.layout(self.program[array].ty).size.checked_sub(self.layout(element).size)?;
+        room.try_into().ok().filter(|&room| room > 0)
     }
 
     fn whole_vector(&mut self, vector: ExprId) -> Place {

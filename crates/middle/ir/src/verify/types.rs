@@ -58,7 +58,9 @@ pub(super) fn holds(module: &Module, function: &Function, node: &Node) -> bool {
 
         (Op::Alloca(_, align), []) => ty == Ptr(Space::Private) && align.is_power_of_two(),
         (Op::PtrAdd, &[pointer @ Ptr(_), Type::I64]) => pointer == ty,
-        (Op::PtrToInt, [Ptr(_)]) | (Op::SubgroupBallot, [Type::BOOL]) => ty == Type::I64,
+        (Op::PtrToInt, [Ptr(_)]) | (Op::Bounded(_), [Type::I64]) | (Op::SubgroupBallot, [Type::BOOL]) => {
+            ty == Type::I64
+        }
         (Op::IntToPtr, [Type::I64]) | (Op::SpaceCast, [Ptr(_)]) => matches!(ty, Ptr(_)),
         (Op::InSpace(_), [Ptr(Space::Generic)]) => ty == Type::BOOL,
         (Op::Variable, []) => matches!(ty, Ref(id) if types[id].space == Space::Private),

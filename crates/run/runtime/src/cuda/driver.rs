@@ -11,10 +11,11 @@ use cruller_ptx::Gpu;
 use crate::{Error, Hardware, Result};
 
 type Status = c_int;
-/// A context, module or function.
+/// A context, module, function, stream or event.
 type Handle = usize;
 
 const OUT_OF_MEMORY: Status = 2;
+const NOT_READY: Status = 600;
 /// The statuses that say that a kernel went wrong as it ran.
 const FAULTS: Range<Status> = 700..720;
 
@@ -33,6 +34,8 @@ const FUNCTION_SHARED_PERCENTAGE: c_int = 9;
 const JIT_ERROR_LOG: c_int = 5;
 const JIT_ERROR_LOG_SIZE: c_int = 6;
 const REGISTER_FOR_DEVICE: u32 = 2;
+const STREAM_NON_BLOCKING: u32 = 1;
+const EVENT_DISABLE_TIMING: u32 = 2;
 
 macro_rules! functions {
     ($($field:ident = $symbol:literal ($($parameter:ty),*);)*) => {
@@ -66,15 +69,27 @@ functions! {
     create_context = c"cuCtxCreate_v2"(*mut Handle, u32, c_int);
     push_context = c"cuCtxPushCurrent_v2"(Handle);
     pop_context = c"cuCtxPopCurrent_v2"(*mut Handle);
+    synchronize_all = c"cuCtxSynchronize"();
+    create_stream = c"cuStreamCreate"(*mut Handle, u32);
+    destroy_stream = c"cuStreamDestroy_v2"(Handle);
+    query_stream = c"cuStreamQuery"(Handle);
     synchronize = c"cuStreamSynchronize"(Handle);
+    follow = c"cuStreamWaitEvent"(Handle, Handle, u32);
+    create_event = c"cuEventCreate"(*mut Handle, u32);
+    destroy_event = c"cuEventDestroy_v2"(Handle);
+    record_event = c"cuEventRecord"(Handle, Handle);
+    query_event = c"cuEventQuery"(Handle);
+    wait_for_event = c"cuEventSynchronize"(Handle);
+    milliseconds = c"cuEventElapsedTime"(*mut f32, Handle, Handle);
     allocate = c"cuMemAlloc_v2"(*mut u64, usize);
     free = c"cuMemFree_v2"(u64);
     register = c"cuMemHostRegister_v2"(usize, usize, u32);
     unregister = c"cuMemHostUnregister"(usize);
-    upload = c"cuMemcpyHtoD_v2"(u64, usize, usize);
-    download = c"cuMemcpyDtoH_v2"(usize, u64, usize);
-    copy = c"cuMemcpyDtoD_v2"(u64, u64, usize);
-    fill = c"cuMemsetD32_v2"(u64, u32, usize);
+    pinned_address = c"cuMemHostGetDevicePointer_v2"(*mut u64, usize, u32);
+    upload = c"cuMemcpyHtoDAsync_v2"(u64, usize, usize, Handle);
+    download = c"cuMemcpyDtoHAsync_v2"(usize, u64, usize, Handle);
+    copy = c"cuMemcpyDtoDAsync_v2"(u64, u64, usize, Handle);
+    fill = c"cuMemsetD32Async"(u64, u32, usize, Handle);
     load_module = c"cuModuleLoadDataEx"(*mut Handle, *const c_char, u32, *mut c_int, *mut usize);
     unload_module = c"cuModuleUnload"(Handle);
     function = c"cuModuleGetFunction"(*mut Handle, Handle, *const c_char);
@@ -158,7 +173,7 @@ impl Driver {
         })
     }
 
-    /// Makes our context the thread's, until the result is dropped.
+    /// Makes our context the thread's, until the result is dropped. Its stream is one that no queue has.
     pub fn enter() -> Result<Current> {
         let driver = Driver::get()?;
         let context = driver.context.get_or_init(|| {
@@ -168,7 +183,7 @@ impl Driver {
         });
         let context = context.clone()?;
         call!(driver, push_context(context))?;
-        Ok(Current { driver, _on_this_thread: PhantomData })
+        Ok(Current { driver, stream: 0, _on_this_thread: PhantomData })
     }
 }
 
@@ -179,6 +194,8 @@ fn text(bytes: &[u8]) -> String {
 /// The driver, on a thread that has our context.
 pub(crate) struct Current {
     pub driver: &'static Driver,
+    /// Where copies, launches and markers go.
+    stream: Handle,
     _on_this_thread: PhantomData<*const ()>,
 }
 
@@ -189,8 +206,58 @@ impl Drop for Current {
 }
 
 impl Current {
+    pub fn create_stream(&self) -> Result<StreamHandle> {
+        let mut stream = 0;
+        call!(self.driver, create_stream(&mut stream, STREAM_NON_BLOCKING)).map(|()| StreamHandle(stream))
+    }
+
+    pub fn on(mut self, stream: &StreamHandle) -> Current {
+        self.stream = stream.0;
+        self
+    }
+
+    /// Waits for the stream.
     pub fn synchronize(&self) -> Result<()> {
-        call!(self.driver, synchronize(0))
+        call!(self.driver, synchronize(self.stream))
+    }
+
+    /// Waits for every stream.
+    pub fn synchronize_all(&self) -> Result<()> {
+        call!(self.driver, synchronize_all())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        // SAFETY: the driver checks handles.
+        unsafe { (self.driver.functions.query_stream)(self.stream) != NOT_READY }
+    }
+
+    /// Marks the present end of the stream.
+    pub fn mark(&self, is_timed: bool) -> Result<Marker> {
+        let mut event = 0;
+        call!(self.driver, create_event(&mut event, if is_timed { 0 } else { EVENT_DISABLE_TIMING }))?;
+        let marker = Marker(event);
+        call!(self.driver, record_event(event, self.stream)).map(|()| marker)
+    }
+
+    /// After a fault, every marker counts as passed.
+    pub fn has_passed(&self, marker: &Marker) -> bool {
+        // SAFETY: the driver checks handles.
+        unsafe { (self.driver.functions.query_event)(marker.0) != NOT_READY }
+    }
+
+    pub fn wait_for(&self, marker: &Marker) -> Result<()> {
+        call!(self.driver, wait_for_event(marker.0))
+    }
+
+    /// Has the stream wait for a marker.
+    pub fn follow(&self, marker: &Marker) -> Result<()> {
+        call!(self.driver, follow(self.stream, marker.0, 0))
+    }
+
+    /// Between two timed markers that have been passed.
+    pub fn nanoseconds(&self, start: &Marker, end: &Marker) -> Result<u64> {
+        let mut time = 0.0;
+        call!(self.driver, milliseconds(&mut time, start.0, end.0)).map(|()| (f64::from(time) * 1e6) as u64)
     }
 
     pub fn allocate(&self, size: usize) -> Result<Memory> {
@@ -198,18 +265,23 @@ impl Current {
         call!(self.driver, allocate(&mut address, size.max(1))).map(|()| Memory { address })
     }
 
+    /// The bytes have been read on return, but the card may not have them yet.
+    ///
     /// # Safety
     /// The host's bytes must be valid for reading.
     pub unsafe fn upload(&self, to: u64, from: Range<usize>) -> Result<()> {
-        call!(self.driver, upload(to, from.start, from.len()))
+        call!(self.driver, upload(to, from.start, from.len(), self.stream))?;
+        // The driver sets other memory aside at once, but leaves pinned memory for the card to read in its turn.
+        let mut address = 0;
+        call!(self.driver, pinned_address(&mut address, from.start, 0)).map_or(Ok(()), |()| self.synchronize())
     }
 
-    /// Waits for the stream first.
+    /// Waits for the stream, and for the copy.
     ///
     /// # Safety
     /// The host's bytes must be valid for writing.
     pub unsafe fn download(&self, to: Range<usize>, from: u64) -> Result<()> {
-        call!(self.driver, download(to.start, from, to.len()))
+        call!(self.driver, download(to.start, from, to.len(), self.stream)).and_then(|()| self.synchronize())
     }
 
     /// Lets kernels reach the host's bytes where they are.
@@ -221,11 +293,11 @@ impl Current {
     }
 
     pub fn copy(&self, to: u64, from: u64, size: usize) -> Result<()> {
-        call!(self.driver, copy(to, from, size))
+        call!(self.driver, copy(to, from, size, self.stream))
     }
 
     pub fn fill(&self, to: u64, word: u32, count: usize) -> Result<()> {
-        call!(self.driver, fill(to, word, count))
+        call!(self.driver, fill(to, word, count, self.stream))
     }
 
     /// Compiles PTX, and lets its entry ask for `shared_bytes`.
@@ -258,14 +330,32 @@ impl Current {
         shared: u32,
         parameters: &[*const u8],
     ) -> Result<()> {
-        let parameters = parameters.as_ptr();
-        call!(self.driver, launch(code.function, x, y, z, width, height, depth, shared, 0, parameters, null_mut()))
+        let (stream, parameters) = (self.stream, parameters.as_ptr());
+        call!(self.driver, launch(code.function, x, y, z, width, height, depth, shared, stream, parameters, null_mut()))
     }
 }
 
 /// Gives something back once no kernel can be using it. After a fault there is nothing left to give back.
 fn release(give_back: impl FnOnce(&Driver) -> Result<()>) {
-    let _ = Driver::enter().and_then(|current| current.synchronize().and_then(|()| give_back(current.driver)));
+    let _ = Driver::enter().and_then(|current| current.synchronize_all().and_then(|()| give_back(current.driver)));
+}
+
+/// What is in a stream still runs after this is dropped.
+pub(crate) struct StreamHandle(Handle);
+
+impl Drop for StreamHandle {
+    fn drop(&mut self) {
+        let _ = Driver::enter().and_then(|current| call!(current.driver, destroy_stream(self.0)));
+    }
+}
+
+/// A place in a stream: an event, to CUDA.
+pub(crate) struct Marker(Handle);
+
+impl Drop for Marker {
+    fn drop(&mut self) {
+        let _ = Driver::enter().and_then(|current| call!(current.driver, destroy_event(self.0)));
+    }
 }
 
 /// An allocation on the card.

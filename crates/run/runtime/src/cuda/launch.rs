@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
 use cruller_ir::kernel::ImageDescriptor;
 use cruller_ir::kernel::printf::{HEADER, USED};
+use cruller_opt::runner::skips;
 use cruller_ptx::{
-    ArgumentFacts, KnownArgument, LaunchWords, SHARED_ALIGNMENT, SMALL_RANGE, SUB_GROUP_SIZE, Specialization,
+    ArgumentFacts, Grid, KnownArgument, LaunchWords, SHARED_ALIGNMENT, SMALL_RANGE, SUB_GROUP_SIZE, Specialization,
 };
 use smallvec::SmallVec;
 
-use super::driver::{Current, Driver, Memory};
+use super::driver::{Current, Memory};
+use super::mirror::Access;
 use super::variant::{Variant, Variants};
 use crate::cpu::for_each_box;
 use crate::launch::{Launch, Resolved};
@@ -24,7 +27,8 @@ const LOCAL_STEP: u32 = 4096;
 const WORD: usize = size_of::<u64>();
 
 pub(super) fn run(launch: &Launch) -> Result<()> {
-    let current = &Driver::enter()?;
+    let turn = launch.turn.expect("each queue of this device has a stream");
+    let current = &turn.stream.enter()?;
     let shared = launch.context.shared_buffers();
     shared.iter().try_for_each(|buffer| buffer.pin(current))?;
     let printed = (launch.printf_buffer != 0).then(|| start_printing(current, launch.printf_buffer)).transpose()?;
@@ -40,23 +44,42 @@ pub(super) fn run(launch: &Launch) -> Result<()> {
         ..Specialization::general(group.map(|side| side as u32), launch.range.dimensions as u32)
     };
     let printf_buffer = printed.as_ref().map_or(0, |memory| memory.address);
-    let mut run_grid = |start: [u64; 3], size: [u64; 3]| {
+    let mut parts = SmallVec::<[_; 2]>::new();
+    let mut add_part = |start: [u64; 3], size: [u64; 3]| {
         specialization.group_size = [0, 1, 2].map(|axis| size[axis].min(group[axis]) as u32);
         specialization.is_whole =
             size == global_size && global_offset == [0; 3] && specialization.group_size == specialization.enqueued_size;
-        let variant = Variants::get(current, launch.kernel, &specialization)?;
         let first_group = [0, 1, 2].map(|axis| start[axis] / group[axis]);
-        let grid = [0, 1, 2].map(|axis| size[axis].div_ceil(group[axis]) as u32);
-        let words = LaunchWords { printf_buffer, global_offset, global_size, first_group };
-        start_grid(current, launch, &variant, [grid, specialization.block()], &words)
+        parts.push(Part {
+            variant: Variants::general(current, launch.kernel, &specialization)?,
+            groups: [0, 1, 2].map(|axis| size[axis].div_ceil(group[axis]) as u32),
+            block: specialization.block(),
+            words: LaunchWords { printf_buffer, global_offset, global_size, first_group },
+        });
+        Ok(())
     };
     // The whole groups, and then the smaller ones at the far edges, each in as many grids as they need.
     let whole = [0, 1, 2].map(|axis| (global_size[axis] / group[axis]).max(1) * group[axis]);
     for_each_box(global_size, whole, |outer, size| {
         for_each_box(size, [0, 1, 2].map(|axis| GRID_LIMIT[axis] * group[axis]), |inner, size| {
-            run_grid([0, 1, 2].map(|axis| outer[axis] + inner[axis]), size)
+            add_part([0, 1, 2].map(|axis| outer[axis] + inner[axis]), size)
         })
     })?;
+
+    for mut part in parts {
+        let mut tuner = None;
+        if specialization.is_whole && !skips("race") {
+            let local_argument_bytes = local_bytes(launch.arguments);
+            let grid = Grid { groups: part.groups, group_size: specialization.group_size, local_argument_bytes };
+            let tuner = tuner.insert(Variants::tuner(launch.kernel, &part.variant, grid, launch.arguments));
+            let compile = |tuning: &_| Variants::tuned(current, launch.kernel, &specialization, tuning);
+            part.variant = tuner.choose(current, launch.arguments, compile)?;
+        }
+        let parameters = parameters(launch, &part.variant)?;
+        turn.begin();
+        let start = || part.start(current, &parameters, local_bytes(launch.arguments));
+        tuner.map_or_else(start, |mut tuner| tuner.observe(current, start))?;
+    }
 
     match printed {
         Some(printed) => collect_printed(current, launch.printf_buffer, &printed),
@@ -102,38 +125,52 @@ enum Parameter<'a> {
     Image(ImageDescriptor),
 }
 
-fn start_grid(
-    current: &Current,
-    launch: &Launch,
-    variant: &Variant,
-    shape: [[u32; 3]; 2],
-    words: &LaunchWords,
-) -> Result<()> {
+/// Moves the buffers to the card.
+fn parameters<'a>(launch: &Launch<'a>, variant: &Variant) -> Result<SmallVec<[Parameter<'a>; 12]>> {
     let mut parameters = SmallVec::<[Parameter; 12]>::new();
     for (index, (argument, &may_write)) in launch.arguments.iter().zip(&variant.writes).enumerate() {
+        let access = if may_write { Access::Write } else { Access::Read };
         parameters.push(match argument {
             Argument::Value(bytes) => Parameter::Bytes(bytes),
-            Argument::Buffer(buffer) => Parameter::Word(buffer.move_to_card(current, may_write)?),
+            Argument::Buffer(buffer) => Parameter::Word(buffer.move_to_card(access)?),
             Argument::Pointer { address: 1.., within: None, .. } => return Err(Error::ArgumentKind(index)),
             &Argument::Pointer { address, .. } => Parameter::Word(address as u64),
             Argument::Local(_) => {
                 Parameter::Word((variant.shared_bytes + local_bytes(&launch.arguments[..index])).into())
             }
             Argument::Image(image) => {
-                let data = image.buffer().move_to_card(current, may_write)?;
+                let data = image.buffer().move_to_card(access)?;
                 Parameter::Image(ImageDescriptor { data, ..*image.descriptor() })
             }
             Argument::Sampler(sampler) => Parameter::Word(sampler.bits().into()),
         });
     }
-    let pointer = |parameter: &Parameter| match parameter {
-        Parameter::Bytes(bytes) => bytes.as_ptr(),
-        Parameter::Word(word) => ptr::from_ref(word).cast(),
-        Parameter::Image(descriptor) => ptr::from_ref(descriptor).cast(),
-    };
-    let pointers: SmallVec<[_; 16]> = parameters.iter().map(pointer).chain([ptr::from_ref(words).cast()]).collect();
-    // SAFETY: the arguments have been checked against the kernel's parameters.
-    unsafe { current.launch(&variant.code, shape, variant.shared_bytes + local_bytes(launch.arguments), &pointers) }
+    Ok(parameters)
+}
+
+/// The groups of a launch that make one grid.
+struct Part {
+    variant: Arc<Variant>,
+    groups: [u32; 3],
+    block: [u32; 3],
+    words: LaunchWords,
+}
+
+impl Part {
+    fn start(&self, current: &Current, parameters: &[Parameter], local_bytes: u32) -> Result<()> {
+        let pointer = |parameter: &Parameter| match parameter {
+            Parameter::Bytes(bytes) => bytes.as_ptr(),
+            Parameter::Word(word) => ptr::from_ref(word).cast(),
+            Parameter::Image(descriptor) => ptr::from_ref(descriptor).cast(),
+        };
+        let words = ptr::from_ref(&self.words).cast();
+        let pointers: SmallVec<[_; 16]> = parameters.iter().map(pointer).chain([words]).collect();
+        let Variant { code, shared_bytes, factors, .. } = &*self.variant;
+        let grid = [0, 1, 2].map(|axis| self.groups[axis].div_ceil(factors[axis]));
+        let shared_bytes = shared_bytes + local_bytes * factors.iter().product::<u32>();
+        // SAFETY: the arguments have been checked against the kernel's parameters.
+        unsafe { current.launch(code, [grid, self.block], shared_bytes, &pointers) }
+    }
 }
 
 /// A buffer on the card with the header of the host's.

@@ -29,11 +29,12 @@ enum Backing {
 impl Buffer {
     /// A buffer of `size` zero bytes.
     pub fn new(size: usize) -> Result<Arc<Buffer>> {
-        Buffer::aligned(size, ALIGNMENT)
+        Buffer::allocate(size, ALIGNMENT, Contents::Zeros).inspect(|buffer| buffer.mirror.mark_blank())
     }
 
-    pub(crate) fn aligned(size: usize, alignment: usize) -> Result<Arc<Buffer>> {
-        Buffer::allocate(size, alignment, Contents::Zeros)
+    /// Shared virtual memory.
+    pub(crate) fn shared(size: usize, alignment: usize) -> Result<Arc<Buffer>> {
+        Buffer::allocate(size, alignment, Contents::Zeros).inspect(|buffer| buffer.mirror.mark_shared())
     }
 
     fn allocate(size: usize, alignment: usize, contents: Contents) -> Result<Arc<Buffer>> {
