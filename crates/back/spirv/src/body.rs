@@ -10,6 +10,9 @@ use crate::sections::{Id, Ids, Subject, Words};
 use crate::shader::Storage;
 use crate::writer::Writer;
 
+/// For each node.
+const TYPICAL_WORDS: usize = 5;
+
 pub struct Body<'a, 'w> {
     pub writer: &'w mut Writer<'a>,
     pub function: &'a Function,
@@ -33,7 +36,7 @@ impl<'a, 'w> Body<'a, 'w> {
         let mut body = Body {
             writer,
             function,
-            ids: SecondaryMap::with_capacity(function.nodes.len()),
+            ids: SecondaryMap::new(),
             needed: EntitySet::with_capacity(function.nodes.len()),
             pointers: FxHashMap::default(),
             landings: SecondaryMap::new(),
@@ -43,6 +46,8 @@ impl<'a, 'w> Body<'a, 'w> {
             prologue: Words::default(),
             helpers: FxHashMap::default(),
         };
+        body.ids.resize(function.nodes.len());
+        body.code.words.reserve(TYPICAL_WORDS * function.nodes.len());
         body.signature(storages, id);
         body.find_needed();
         let entry = body.enter();

@@ -47,7 +47,7 @@ fn make_structs_private(function: &mut Function) {
 }
 
 /// Writes the kernels of a module that was [prepared](prepare_kernels), and has no `mem_copy` or `mem_zero` left.
-pub fn write_kernels(module: &Module) -> Result<Vec<u32>, Error> {
+pub fn write_kernels(module: &Module) -> Result<Vec<u8>, Error> {
     let mut writer = Writer::new(module, 0);
     [Capability::Addresses, Capability::Kernel].into_iter().for_each(|capability| writer.out.require(capability));
     writer.out.entries.put(S::MemoryModel, &[AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32], &[]);

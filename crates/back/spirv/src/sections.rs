@@ -72,6 +72,16 @@ pub struct Sections {
 }
 
 impl Sections {
+    /// With room for a typical module, so that few of the sections have to grow.
+    pub fn new(minor_version: u32) -> Self {
+        let mut sections = Self { minor_version, ..Self::default() };
+        for part in [&mut sections.names, &mut sections.decorations, &mut sections.declarations] {
+            part.words.reserve(512);
+        }
+        sections.shared.reserve(96);
+        sections
+    }
+
     pub fn id(&mut self) -> Id {
         self.last_id += 1;
         self.last_id
@@ -172,8 +182,8 @@ impl Sections {
         })
     }
 
-    /// The whole module, or `None` if an instruction was too long.
-    pub fn finish(self) -> Option<Vec<u32>> {
+    /// The bytes of the whole module, or `None` if an instruction was too long.
+    pub fn finish(self) -> Option<Vec<u8>> {
         let (version, generator, schema) = (1 << 16 | self.minor_version << 8, 0, 0);
         let header = vec![spirv::MAGIC_NUMBER, version, generator, self.last_id + 1, schema];
         let mut out = Words { words: header, has_overflowed: false };
@@ -184,6 +194,6 @@ impl Sections {
         let parts = [entries, modes, source, names, decorations, declarations, functions];
         out.words.reserve(parts.iter().map(|part| part.words.len()).sum());
         parts.into_iter().for_each(|part| out.append(part));
-        (!out.has_overflowed).then_some(out.words)
+        (!out.has_overflowed).then(|| Vec::from_iter(out.words.into_iter().map(u32::to_le_bytes)).into_flattened())
     }
 }

@@ -21,7 +21,7 @@ use crate::writer::Writer;
 /// Writes a shader for Vulkan if its source was, and otherwise for OpenGL.
 ///
 /// Variables that lack a location or a binding are given one in `module`, where reflection then finds it.
-pub fn write_shader(module: &mut Module) -> Result<Vec<u32>, Error> {
+pub fn write_shader(module: &mut Module) -> Result<Vec<u8>, Error> {
     slots::assign(module);
     module.functions.values_mut().for_each(lower_exits);
     let (Some(shader), Some(main)) = (module.shader.as_deref(), module.find_function("main")) else {

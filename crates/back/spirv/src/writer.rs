@@ -49,12 +49,10 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(module: &'a Module, minor_version: u32) -> Self {
-        let mut out = Sections::default();
-        out.minor_version = minor_version;
         Self {
             module,
             shader: module.shader.as_deref(),
-            out,
+            out: Sections::new(minor_version),
             numbers: Box::default(),
             types: FxHashMap::default(),
             constants: FxHashSet::default(),
@@ -113,7 +111,7 @@ impl<'a> Writer<'a> {
         self.location = Location::NONE;
     }
 
-    pub fn finish(self) -> Result<Vec<u32>, Error> {
+    pub fn finish(self) -> Result<Vec<u8>, Error> {
         let too_long = || Error { place: None, cause: "SPIR-V has no room for a list of over 65,532 parts".into() };
         self.error.map_or_else(|| self.out.finish().ok_or_else(too_long), Err)
     }

@@ -89,6 +89,7 @@ impl<'r, 'a, 'l> Body<'r, 'a, 'l> {
         if self.locals.contains_key(&name) {
             refuse!("`%{name}` is defined twice");
         }
+        self.reader.count_parts(leaves.len())?;
         self.locals.insert(name, leaves);
         Ok(())
     }
@@ -134,6 +135,7 @@ impl<'r, 'a, 'l> Body<'r, 'a, 'l> {
             return Ok([self.value(ty, text)?].into_iter().collect());
         }
         let (types, mut leaves) = (ty.leaf_types()?, Values::new());
+        self.reader.count_parts(types.len())?;
         match text.peek().word() {
             _ if text.peek().kind == Kind::Local => leaves = self.local(text.take().text)?.into(),
             "zeroinitializer" | "undef" | "poison" => {

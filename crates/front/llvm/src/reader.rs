@@ -15,6 +15,9 @@ use crate::types::{Ty, skip_to_type};
 
 /// How deeply types, constants and calls may nest, taken together.
 pub const MAX_NESTING: u32 = 256;
+/// The most parts of large values in all. Those of a small value are free, since its instruction pays for them.
+const MAX_PARTS_IN_ALL: usize = 1 << 22;
+const FREE_PARTS: usize = 256;
 
 pub struct Reader<'a, 'l> {
     pub index: &'a Index<'a>,
@@ -30,6 +33,7 @@ pub struct Reader<'a, 'l> {
     /// `None` while the function is being read.
     functions: FxHashMap<&'a str, Option<FunctionId>>,
     depth: u32,
+    parts_in_all: usize,
 }
 
 pub struct Signature<'a> {
@@ -48,7 +52,19 @@ pub struct Parameter<'a> {
 impl<'a, 'l> Reader<'a, 'l> {
     pub fn new(index: &'a Index<'a>, target: Target, library: FindBuiltin<'l>) -> Self {
         let (module, types, globals, uninitialized, signatures, functions) = Default::default();
-        Self { index, target, library, module, types, globals, uninitialized, signatures, functions, depth: 0 }
+        Self {
+            index,
+            target,
+            library,
+            module,
+            types,
+            globals,
+            uninitialized,
+            signatures,
+            functions,
+            depth: 0,
+            parts_in_all: 0,
+        }
     }
 
     /// Counts a level of recursion, until [`Self::leave`].
@@ -62,6 +78,15 @@ impl<'a, 'l> Reader<'a, 'l> {
 
     pub fn leave(&mut self) {
         self.depth -= 1;
+    }
+
+    /// Counts one use or definition of a value with this many leaves.
+    pub fn count_parts(&mut self, leaves: usize) -> Result<()> {
+        self.parts_in_all += leaves.saturating_sub(FREE_PARTS);
+        if self.parts_in_all > MAX_PARTS_IN_ALL {
+            refuse!("the large values are over the limit of {MAX_PARTS_IN_ALL} parts in all");
+        }
+        Ok(())
     }
 
     pub fn signature(&mut self, name: &'a str) -> Result<Rc<Signature<'a>>> {

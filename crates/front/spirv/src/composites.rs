@@ -13,6 +13,9 @@ use crate::words::Id;
 
 /// The most leaves of an aggregate that is handled part by part.
 pub const MOST_LEAVES: u64 = 1 << 16;
+/// The same for all uses together, of aggregates with more leaves than an instruction could pay for.
+const MOST_LEAVES_IN_ALL: u64 = 1 << 22;
+const FREE_LEAVES: u64 = 256;
 
 /// The type and the offset of each leaf.
 type Leaves = SmallVec<[(Type, u64); 2]>;
@@ -29,6 +32,10 @@ impl Reader<'_, '_> {
         }
         if declared.leaves > MOST_LEAVES {
             refuse!("a value has over {MOST_LEAVES} parts");
+        }
+        self.leaves_in_all.update(|total| total + declared.leaves.saturating_sub(FREE_LEAVES));
+        if self.leaves_in_all.get() > MOST_LEAVES_IN_ALL {
+            refuse!("the large values are over the limit of {MOST_LEAVES_IN_ALL} parts in all");
         }
         let mut leaves = Leaves::new();
         for index in 0..declared.part_count() {

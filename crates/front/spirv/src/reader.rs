@@ -1,5 +1,7 @@
 //! What is known about a module while it is read, and the declarations that stand outside its functions.
 
+use std::cell::Cell;
+
 use cruller_builtins::FindBuiltin;
 use cruller_ir::shader::Shader;
 use cruller_ir::{FunctionId, GlobalId, Module, verify};
@@ -35,6 +37,8 @@ pub struct Reader<'a, 'f> {
     pub library: Option<FindBuiltin<'f>>,
     /// Whether other modules may define what this one imports.
     pub is_linkable: bool,
+    /// What [`Self::leaves`] has counted so far.
+    pub leaves_in_all: Cell<u64>,
     /// The instructions of each function, and its place in the module once something has called it.
     functions: FxHashMap<Id, (&'a [Instruction<'a>], Option<FunctionId>)>,
     unread: Vec<(FunctionId, &'a [Instruction<'a>])>,
@@ -50,6 +54,7 @@ impl<'a, 'f> Reader<'a, 'f> {
             symbols: FxHashMap::default(),
             library,
             is_linkable: false,
+            leaves_in_all: Cell::new(0),
             functions: functions.collect::<Result<_>>()?,
             unread: Vec::new(),
         })

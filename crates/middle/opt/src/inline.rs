@@ -7,7 +7,7 @@ mod forced;
 
 use cruller_ir::{Function, FunctionId, Inline, Module, Op, SecondaryMap, Space, Type, Types, Value};
 
-use self::forced::{Body, MOST_COPIED, MOST_DEPTH, Survey, needs_kernel};
+use self::forced::{Body, MOST_COPIED, Survey, needs_kernel};
 pub use self::forced::{TooMuchInlining, check_inlining};
 use crate::TargetDescription;
 use crate::rebuild::Rewriter;
@@ -16,6 +16,8 @@ use crate::rebuild::Rewriter;
 const PRIVATE_POINTER_BONUS: u64 = 4;
 /// The same, if a call would pin a shader's private global.
 const PRIVATE_GLOBAL_BONUS: u64 = 32;
+/// Past this many nested calls and constructs a call stays, since several passes take time for each enclosing level.
+const USEFUL_DEPTH: u32 = 256;
 
 #[derive(Clone, Copy, Default)]
 struct Summary {
@@ -101,7 +103,7 @@ impl Inliner {
             || match function.inline {
                 Inline::Always => true,
                 Inline::Never => false,
-                Inline::Auto if summary.depth > MOST_DEPTH => false,
+                Inline::Auto if summary.depth > USEFUL_DEPTH => false,
                 Inline::Auto if summary.size <= target.inline_size.into() => true,
                 Inline::Auto => is_affordable && growth <= u64::from(target.inline_growth) * bonus,
             };

@@ -27,8 +27,6 @@ pub fn write(program: &Module, kernels: &[FunctionId]) -> Result<Vec<u8>> {
         let mut module = program.clone();
         cruller_back_spirv::prepare_kernels(&mut module);
         optimize_kernels(&mut module, kernels.to_vec(), &TARGET, &Launch::ANY);
-        let words =
-            cruller_back_spirv::write_kernels(&module).map_err(|error| Error::Program(format!("error: {error}\n")))?;
-        Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+        cruller_back_spirv::write_kernels(&module).map_err(|error| Error::Program(format!("error: {error}\n")))
     })
 }

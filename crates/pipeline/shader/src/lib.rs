@@ -168,7 +168,7 @@ fn write(module: &mut Module, options: &Options) -> Result<Vec<u8>, Box<dyn std:
     let style = if options.minify { Style::Minified } else { Style::Readable };
     Ok(match options.target {
         Target::Glsl => cruller_back_glsl::write_shader(module, style)?.into_bytes(),
-        Target::Spirv => cruller_back_spirv::write_shader(module)?.into_iter().flat_map(u32::to_le_bytes).collect(),
+        Target::Spirv => cruller_back_spirv::write_shader(module)?,
         Target::Ir => cruller_ir::text::print(module).into_bytes(),
     })
 }

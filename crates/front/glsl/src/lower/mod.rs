@@ -46,7 +46,7 @@ pub fn lower(program: Program, context: &Context) -> Module {
         functions: SecondaryMap::new(),
         globals: SecondaryMap::new(),
         homes: SecondaryMap::with_capacity(program.variables.len()),
-        values: SecondaryMap::with_capacity(program.exprs.len()),
+        values: SecondaryMap::new(),
         references: SecondaryMap::new(),
         precise: precise::expressions(&program),
         builder: Builder::new(ir::Function::default()),
@@ -54,6 +54,7 @@ pub fn lower(program: Program, context: &Context) -> Module {
         continues: None,
         program,
     };
+    lowering.values.resize(lowering.program.exprs.len());
     for id in lowering.program.variables.keys() {
         if lowering.is_declared(&lowering.program[id]) {
             lowering.global(id);

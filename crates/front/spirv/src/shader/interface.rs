@@ -19,12 +19,9 @@ impl Reader<'_, '_> {
     /// Whether this is GLSL ES, and there a value or variable of this type has a precision.
     pub fn needs_precision(&self, ty: Type) -> bool {
         let types = &self.module.types;
-        self.index.is_es
-            && !self.is_kernel()
-            && match types.innermost(types.pointee(ty).unwrap_or(ty)) {
-                Type::Number(scalar, _) | Type::Matrix { scalar, .. } => scalar.bits() == 32,
-                other => matches!(other, Type::Opaque(_)),
-            }
+        let ty = types.innermost(types.pointee(ty).unwrap_or(ty));
+        let has_precision = types.scalar_of(ty).map_or(matches!(ty, Type::Opaque(_)), |scalar| scalar.bits() == 32);
+        self.index.is_es && !self.is_kernel() && has_precision
     }
 
     pub(super) fn qualifiers(&self, subject: Subject, ty: Type) -> Result<Qualifiers> {

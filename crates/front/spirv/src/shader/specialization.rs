@@ -12,6 +12,7 @@ use crate::words::{Id, Instruction};
 
 /// The most operands in the formula for an array's length.
 const MOST_TERMS: u32 = 1024;
+const MOST_FORMULAS: usize = 1024;
 
 impl<'a> Reader<'a, '_> {
     pub fn specialization(&mut self, instruction: &Instruction<'a>) -> Result<Symbol<'a>> {
@@ -48,14 +49,17 @@ impl<'a> Reader<'a, '_> {
                     lengths.push(formula);
                     lengths.len() - 1
                 });
-                array.formula = Some(u16::try_from(index).map_err(|_| "too many lengths are specialised")?);
+                if index == MOST_FORMULAS {
+                    refuse!("the specialised lengths are over the limit of {MOST_FORMULAS}");
+                }
+                array.formula = Some(index as u16);
             }
         }
         Ok((self.module.types.intern_array(array), array.length.or(Some(0))))
     }
 
     fn formula(&self, id: Id, terms: &mut u32) -> Result<(Formula, Scalar)> {
-        *terms = terms.checked_sub(1).ok_or("an array's length is too involved")?;
+        *terms = terms.checked_sub(1).ok_or_else(|| format!("the length is over the limit of {MOST_TERMS} terms"))?;
         let Some((symbol, ty)) = self.symbols.get(&id) else { refuse!("%{id} is not a constant") };
         let Type::Number(scalar, 1) = self.ty(*ty)? else { refuse!("%{id} is not a scalar") };
         let constant = match symbol {

@@ -11,7 +11,7 @@ use crate::TargetDescription;
 /// The most nodes that forced inlining may copy into one entry point. They are counted before any are folded away.
 pub(super) const MOST_COPIED: u64 = 1 << 24;
 /// The most calls and constructs that may enclose each other by inlining. Passes recurse that deep.
-pub(super) const MOST_DEPTH: u32 = 4096;
+const MOST_DEPTH: u32 = 4096;
 
 /// Whether targets take an op only in a kernel: it is convergent, or reads an image, whose format is known only there.
 pub(super) fn needs_kernel(op: Op) -> bool {
