@@ -47,19 +47,28 @@ COMMON = {
     "switch": Shape("switch (x) { <<case @u: y += data[@]; break;\n>> }"),
     "fallthrough": Shape("switch (x) { <<case @u: y = y * 3u + data[@];\n>> }"),
     "loops": Shape("<<for (uint j = 0u; j < (x & 3u); j++) y += data[j + @u]; x ^= y;\n>>"),
-    "breaks": Shape("while (y < n) { <<x += data[y + @u]; if (x == @u) break; if (x == y) { y++; continue; }\n>> y += 2u; }"),
+    "breaks": Shape(
+        "while (y < n) { <<x += data[y + @u]; if (x == @u) break; if (x == y) { y++; continue; }\n>> y += 2u; }"
+    ),
     "returns": Shape("<<x = x * 3u + data[@]; if (x == 1u) return; data[id + n] = x;\n>>"),
-    "locals": Shape("<<uint v@ = data[id + @u];\n>> for (; y < n; y++) { <<v@ += x; x ^= v@;\n>> } <<data[@] = v@;\n>>"),
+    "locals": Shape(
+        "<<uint v@ = data[id + @u];\n>> for (; y < n; y++) { <<v@ += x; x ^= v@;\n>> } <<data[@] = v@;\n>>"
+    ),
     "locals-in-branches": Shape("<<uint v@ = y;\n>> <<if (data[@] > x) { v@ = x; data[id] = @u; }\n>> <<x += v@;\n>>"),
     "arrays": Shape("<<uint a@[4]; a@[0] = x; a@[1] = y; a@[2] = n; a@[3] = @u; x += a@[y & 3u];\n>>"),
     "nested-ifs": Shape("<<if (data[y] > @u) { y += data[x];\n>> <<x ^= y; }>>", most=120),
     "nested-loops": Shape("<<for (uint j@ = 0u; j@ < x; j@++) { y += data[j@];\n>> <<}>>", most=120),
     "functions": Shape("<<x = f@(x, y);\n>>", "<<uint f@(uint a, uint b) { return a > b ? a * @u : b / a; }\n>>"),
     "call-chain": Shape(
-        "x = fSIZE(x);", "uint f0(uint a) { return a; } <<uint f@(uint a) { if (a > @u) a = f@-(a / 3u); return a + 1u; }\n>>"
+        "x = fSIZE(x);",
+        "uint f0(uint a) { return a; } <<uint f@(uint a) { if (a > @u) a = f@-(a / 3u); return a + 1u; }\n>>",
     ),
-    "call-tree": Shape("x = fSIZE(x);", "uint f0(uint a) { return a / 3u; } <<uint f@(uint a) { return f@-(f@-(a)); }\n>>"),
-    "parameters": Shape("x = f(y<<, data[@]>>);", "uint f(uint a<<, uint p@>>) { <<a = a * 3u + p@;\n>> return a; }", 8000),
+    "call-tree": Shape(
+        "x = fSIZE(x);", "uint f0(uint a) { return a / 3u; } <<uint f@(uint a) { return f@-(f@-(a)); }\n>>"
+    ),
+    "parameters": Shape(
+        "x = f(y<<, data[@]>>);", "uint f(uint a<<, uint p@>>) { <<a = a * 3u + p@;\n>> return a; }", 8000
+    ),
     "members": Shape("struct S { <<uint m@;\n>> } s; <<s.m@ = data[@];\n>> <<x = x * 3u + s.m@;\n>>", most=8000),
     "macros": Shape("<<M@(x);\n>>", "<<#define M@(a) a = a * 3u + @u\n>>"),
     "macro-chain": Shape("x *= MSIZE;", "#define M0 y\n<<#define M@ M@-\n>>"),
@@ -75,7 +84,10 @@ KERNELS = COMMON | {
     "gotos": Shape("<<if (data[y] == @) goto l@; y += x; l@: x *= 3;\n>>"),
     "gotos-out": Shape("<<y += data[x + @]; if (y == @) goto out;\n>> x++; out:"),
     "gotos-back": Shape("<<l@: y += data[y]; if (y < @) goto l@;\n>>"),
-    "states": Shape("next: switch (data[y++]) { <<case @: goto s@;\n>> default: goto end; } <<s@: x = x * @ + y; goto next;\n>> end:"),
+    "states": Shape(
+        "next: switch (data[y++]) { <<case @: goto s@;\n>> default: goto end; }"
+        " <<s@: x = x * @ + y; goto next;\n>> end:"
+    ),
     "table": Shape("x = table[x];", "constant uint table[] = { <<@, 3, 5, 7,\n>> };"),
     "initializer": Shape("uint a[] = { <<x + @,\n>> }; x = a[y];", most=8000),
     "constants": Shape("<<x += c@[x & 1];\n>>", "<<constant uint c@[] = { @, 1 };\n>>"),

@@ -21,7 +21,7 @@ fn survives(reader: &Reader) {
             panic!("the input is in {path}")
         })
     };
-    assert!(seeds.iter().cloned().filter(|seed| accepts(seed.clone())).count() > seeds.len() / 4);
+    assert!(seeds.iter().filter(|seed| accepts(seed.to_vec())).count() > seeds.len() / 4);
     let outcomes = Vec::from_iter(damaged.map(accepts));
     assert!(outcomes.contains(&true) && outcomes.contains(&false));
 }

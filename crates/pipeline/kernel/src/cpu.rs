@@ -171,7 +171,8 @@ mod tests {
     #[test]
     fn only_a_call_of_fma_must_be_fused() {
         let source = "kernel void k(global float *x) { x[0] = mad(x[1], x[2], fma(x[3], x[4], x[5] * x[6] - x[7])); }";
-        let mut module = Compiled::build(Source::opencl_c(source), &Options::default()).unwrap().module().clone();
+        let mut module =
+            Module::clone(Compiled::build(Source::opencl_c(source), &Options::default()).unwrap().module());
         let kernel = module.find_function("k").unwrap();
         let count = |module: &Module, op| module.reachable_nodes(kernel).filter(|(_, node)| node.op == op).count();
         assert_eq!(count(&module, Op::Fma), 3);
