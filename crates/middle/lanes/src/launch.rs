@@ -107,6 +107,26 @@ impl Shape {
         }
     }
 
+    /// Whether the items of a group could be laid out from the last dimension to the first instead.
+    pub(crate) fn can_reverse(&self) -> bool {
+        matches!(self.tiling, Tiling::Groups(_))
+            && !self.has_subgroups
+            && self.layout.placements.iter().flatten().count() > 1
+    }
+
+    /// Lays a group out so, if it can be.
+    pub(crate) fn reverse(&mut self) {
+        if let (Tiling::Groups([x, y, z]), true) = (self.tiling, self.can_reverse()) {
+            self.layout = Layout::new([z, y, x].map(u64::from), self.width, false);
+            self.layout.placements.reverse();
+        }
+    }
+
+    /// How many vector registers there are.
+    pub(crate) fn registers(&self) -> usize {
+        (2 * self.width as usize).max(16)
+    }
+
     /// Whether masks have registers of their own, and masked accesses are as fast as others.
     pub(crate) fn has_cheap_masks(&self) -> bool {
         self.width >= 16

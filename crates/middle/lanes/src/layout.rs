@@ -48,7 +48,8 @@ impl Layout {
         let mut extents = [1; 3];
         for (placement, size) in self.placements.iter().zip(sizes) {
             if let Some(placement) = placement {
-                extents[placement.axis] = size.saturating_mul(placement.step.into());
+                // The last dimension on an axis has the longest step.
+                extents[placement.axis] = size.saturating_mul(placement.step.into()).max(extents[placement.axis]);
             }
         }
         extents

@@ -17,6 +17,7 @@ mod launch;
 mod layout;
 mod lower;
 mod orient;
+mod passes;
 mod plan;
 mod prepare;
 mod report;
@@ -94,7 +95,7 @@ pub fn vectorize(
 ) -> Vectorized {
     let files = module.files.clone();
     let mut source = Source::new(module, kernel, shape.width, addresses);
-    let (mut prepared, leading_axis) = source.prepare(*shape);
+    let (mut prepared, leading_axis) = source.prepare(*shape, Plan::wants(plan, Tactics::REVERSE));
     let knowable = if shape.is_brief || runner::skips("values") {
         SmallVec::new()
     } else {

@@ -20,17 +20,27 @@ bitflags::bitflags! {
         const NEARBY = 1 << 1;
         /// Short loops around barriers are written out, so that each trip has segments of its own.
         const STAGES = 1 << 2;
+        /// Vectors run along the last dimension of a group first.
+        const REVERSE = 1 << 3;
+        /// A loop with too many sums for the registers runs once all the same, since its loads may be dear.
+        const ONE_PASS = 1 << 4;
         /// Large buffers that are only written bypass the caches.
-        const STREAM = 1 << 3;
+        const STREAM = 1 << 5;
         /// Short loops are unrolled.
-        const UNROLL = 1 << 4;
+        const UNROLL = 1 << 6;
     }
 }
 
 impl Tactics {
-    /// Those whose names in lower case pass a test.
+    /// These change the segments or their axes, so the blocks are chosen afresh.
+    const RESHAPING: Self = Self::STAGES.union(Self::REVERSE);
+    /// These are tried only after the nearest blocks.
+    const MODEST: Self = Self::STREAM.union(Self::UNROLL);
+
+    /// Those whose names pass a test.
     fn named(test: fn(&str) -> bool) -> Self {
-        Self::all().iter_names().filter(|(name, _)| test(&name.to_lowercase())).map(|(_, tactic)| tactic).collect()
+        let passes = |(name, _): &(&str, Self)| test(name);
+        Self::all().iter_names().filter(passes).map(|(_, tactic)| tactic).collect()
     }
 }
 
@@ -45,8 +55,12 @@ impl Plan {
     /// What the optimiser's [target](cruller_opt::TargetDescription::barrier_unroll) must allow for a plan.
     pub fn barrier_unroll(plan: Option<&Plan>) -> u32 {
         const STAGES_SIZE: u32 = 1200;
-        let is_wanted = runner::forces("stages") || plan.is_some_and(|plan| plan.tactics.contains(Tactics::STAGES));
-        if is_wanted { STAGES_SIZE } else { 0 }
+        if Self::wants(plan, Tactics::STAGES) { STAGES_SIZE } else { 0 }
+    }
+
+    /// For a tactic that must be known before the cost model has run.
+    pub(crate) fn wants(plan: Option<&Plan>, tactic: Tactics) -> bool {
+        plan.is_some_and(|plan| plan.tactics.contains(tactic)) || Tactics::named(runner::forces).contains(tactic)
     }
 }
 
@@ -71,6 +85,7 @@ impl Estimates {
             offered.set(Tactics::SERIAL, kernel.has_own_atomics());
             offered.set(Tactics::NEARBY, kernel.shape.has_own_buffers);
             offered.set(Tactics::STAGES, kernel.has_short_spine_loop());
+            offered.set(Tactics::REVERSE, kernel.shape.can_reverse());
             offered.set(Tactics::STREAM, !kernel.write_only().is_empty());
             offered.set(Tactics::UNROLL, may_unroll);
             offered -= Tactics::named(runner::skips);
@@ -140,20 +155,25 @@ impl Estimates {
                 neighbour
             })
         });
-        let mut tactics = self.offered - (plan.tactics & Tactics::STAGES);
+        let mut tactics = self.offered - (plan.tactics & Tactics::RESHAPING);
+        tactics.set(Tactics::ONE_PASS, has(&[Remark::LoopInPasses]));
         if !has(&[Remark::Gather, Remark::NearbyLoad]) {
             tactics -= Tactics::NEARBY;
         }
+        if !has(&[Remark::Gather, Remark::NearbyLoad, Remark::Scatter, Remark::PermutedLoad, Remark::PermutedStore])
+            && !plan.blocks.contains(&Block::SCALAR)
+        {
+            tactics -= Tactics::REVERSE;
+        }
         let toggled = |among: Tactics| {
-            let blocks = |tactic| if tactic == Tactics::STAGES { Vec::new() } else { plan.blocks.clone() };
+            let blocks = |tactic| if Tactics::RESHAPING.contains(tactic) { Vec::new() } else { plan.blocks.clone() };
             (tactics & among)
                 .into_iter()
                 .map(move |tactic| Plan { blocks: blocks(tactic), tactics: plan.tactics ^ tactic })
         };
-        let bold = Tactics::SERIAL | Tactics::NEARBY | Tactics::STAGES;
-        let mut plans: Vec<Plan> = toggled(bold).collect();
+        let mut plans: Vec<Plan> = toggled(!Tactics::MODEST).collect();
         plans.extend(near.next().into_iter().chain(opposite.next()).chain(near.next()));
-        plans.extend(toggled(!bold).chain(near).chain(opposite));
+        plans.extend(toggled(Tactics::MODEST).chain(near).chain(opposite));
         plans
     }
 }

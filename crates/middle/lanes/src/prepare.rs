@@ -1,7 +1,7 @@
 //! Takes a kernel through every step that comes before its blocks are chosen.
 
-use cruller_ir::{Function, FunctionId, Global, Label, Module, Op, Space, Type, Value, Values};
-use cruller_opt::runner;
+use cruller_ir::{Function, FunctionId, Global, Label, Module, Node, Op, Space, Type, Value, Values};
+use cruller_opt::{MOST_BARRIER_TRIPS, runner};
 
 use crate::fields::{Fields, merge_narrow_fields};
 use crate::lower::lower;
@@ -40,12 +40,16 @@ impl<'a> Source<'a> {
 
     /// Also gives the axis that has traded places with the first. Lowering shows what the kernel needs, and it is
     /// lowered again when that changes it.
-    pub fn prepare(&mut self, mut shape: Shape) -> (Prepared, usize) {
+    pub fn prepare(&mut self, mut shape: Shape, reverses: bool) -> (Prepared, usize) {
+        let reverses = reverses && shape.can_reverse();
+        if reverses {
+            shape.reverse();
+        }
         let mut lowered = self.lower(&shape);
         if shape.is_brief {
             return (self.finish(lowered, shape), 0);
         }
-        let leading_axis = orient::best_axis(&lowered.0, &shape);
+        let leading_axis = if reverses { 0 } else { orient::best_axis(&lowered.0, &shape) };
         if leading_axis != 0 {
             shape.lead_with(leading_axis);
             lowered = self.lower(&shape);
@@ -96,23 +100,24 @@ impl Prepared {
         (self.scratch.private * u64::from(self.shape.width)).next_multiple_of(64)
     }
 
-    /// Whether a loop around barriers counts from a constant up to or down to one, and so may be written out.
+    /// Whether a loop around barriers goes from one constant to another in a few trips, and so may be written out.
     pub fn has_short_spine_loop(&self) -> bool {
         let function = &self.routine.function;
-        let is_constant = |value: &Value| function.as_constant(*value).is_some();
-        let is_segment = |&value: &Value| {
-            function[value].op.label().is_some_and(|label| self.segments.binary_search(&label).is_ok())
-        };
+        let is_segment = |label: Label| self.segments.binary_search(&label).is_ok();
         function.nodes.values().any(|node| {
             let Op::Loop(label) = node.op else { return false };
             let body = &function[function[label].regions[0]];
-            let ends_at_constant = |&value: &Value| {
-                let test = &function[value];
-                test.ty == Type::BOOL && test.args.iter().any(is_constant) && self.variance.is_uniform(value)
+            let is_short = |test: &Node| {
+                let side = test.args.iter().find_map(|side| body.params.iter().position(|param| param == side))?;
+                let first = function.as_signed(node.args[side])?;
+                let last = test.args.iter().find_map(|&bound| function.as_signed(bound))?;
+                let next = &function[*body.exit.values.get(side)?];
+                let step = function.as_signed(*next.args.last()?).filter(|_| next.op == Op::IAdd);
+                Some(step.is_none_or(|step| first.abs_diff(last) / MOST_BARRIER_TRIPS <= step.unsigned_abs()))
             };
-            body.nodes.iter().any(is_segment)
-                && node.args.iter().any(is_constant)
-                && body.nodes.iter().any(ends_at_constant)
+            let nodes = || body.nodes.iter().map(|&value| &function[value]);
+            nodes().any(|inner| inner.op.label().is_some_and(is_segment))
+                && nodes().any(|test| test.ty == Type::BOOL && is_short(test) == Some(true))
         })
     }
 

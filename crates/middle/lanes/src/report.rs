@@ -38,6 +38,7 @@ keywords! {
         SerialAtomic = "atomic, one item at a time",
         DivergentBranch = "divergent branch",
         DivergentLoop = "divergent loop",
+        LoopInPasses = "loop run once for each few of its sums",
         VectorLoop = "vectors of trips, for one item at a time",
     }
 }

@@ -3,7 +3,7 @@
 //! Such a loop *sweeps* through memory: its body is straight, its accesses move by small constant steps, no trip
 //! touches what another writes, and all that it carries is counters and integer totals.
 
-use cruller_ir::{Flags, Function, Label, Op, Space, Target, Value};
+use cruller_ir::{Flags, Function, Label, Op, RegionData, Space, Target, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -42,20 +42,11 @@ impl Sweep {
         let is_idle = stays.nodes.is_empty() && stays.exit.target == Target::Yield && stays.exit.values.is_empty();
         (is_idle && work.iter().all(is_simple)).then_some(())?;
 
-        let uses = |wanted: Value| {
-            let operands = body.nodes.iter().flat_map(|&value| &function[value].args);
-            operands.chain(&body.exit.values).filter(|&&operand| operand == wanted).count()
-        };
-        let role = |(&param, &next): (&Value, &Value)| {
-            let node = &function[next];
-            let is_total = || node.args.contains(&param) && uses(param) == 1 && uses(next) == 1;
-            match (node.op, &node.args[..]) {
-                (Op::IAdd, &[same, step]) if same == param && function.as_signed(step).is_some() => {
-                    function.as_signed(step).filter(|_| node.ty.bytes() >= 4).map(Role::Counter)
-                }
-                (op, _) if node.ty.is_int() && neutral(op, 32).is_some() && is_total() => Some(Role::Total(op)),
-                _ => None,
+        let role = |(&param, &next): (&Value, &Value)| match function[next].args[..] {
+            [same, step] if function[next].op == Op::IAdd && same == param && function.as_signed(step).is_some() => {
+                function.as_signed(step).filter(|_| function.ty(param).bytes() >= 4).map(Role::Counter)
             }
+            _ => total(function, body, param, next).map(Role::Total),
         };
         let roles: SmallVec<_> = body.params.iter().zip(&body.exit.values).map(role).collect::<Option<_>>()?;
 
@@ -78,6 +69,27 @@ impl Sweep {
             && accesses.clone().filter(|(_, access)| access.stored.is_some()).all(is_alone);
         is_sweep.then_some(Self { exit, roles })
     }
+}
+
+/// The op by which a loop adds to `param` to make `next`, perhaps only sometimes, if it does nothing else with it.
+fn total(function: &Function, body: &RegionData, param: Value, next: Value) -> Option<Op> {
+    let (mut partial, mut combiner) = (vec![param], None);
+    for &value in &body.nodes {
+        let node = &function[value];
+        let uses: SmallVec<[bool; 3]> = node.args.iter().map(|arg| partial.contains(arg)).collect();
+        let op = match (node.op, &uses[..]) {
+            _ if !uses.contains(&true) => continue,
+            (Op::Select, [false, true, true]) => combiner,
+            (Op::ISub, [true, false]) => Some(Op::IAdd),
+            (op, [true, false] | [false, true]) => Some(neutral(op, 32).map(|_| op)?),
+            _ => return None,
+        };
+        (combiner.is_none() || combiner == op).then_some(())?;
+        combiner = op;
+        partial.push(value);
+    }
+    let carried = body.exit.values.iter().filter(|value| partial.contains(value));
+    combiner.filter(|_| function.ty(param).is_int() && carried.eq([&next]))
 }
 
 /// The bits that an associative and commutative op on integers of some width leaves other values alone with.

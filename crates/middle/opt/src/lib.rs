@@ -49,4 +49,4 @@ pub use promote::promote;
 pub use roots::{Origin, Roots};
 pub use simplify::{Simplifier, Style};
 pub use substitute::{library_name, use_instruction};
-pub use unroll::unroll_partly;
+pub use unroll::{MOST_BARRIER_TRIPS, unroll_partly};

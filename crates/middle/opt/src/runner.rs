@@ -61,12 +61,12 @@ pub fn prints(name: &str) -> bool {
 
 /// Whether `CRULLER_DEBUG` asks for this tactic wherever it applies.
 pub fn forces(name: &str) -> bool {
-    SETTINGS.force.iter().any(|tactic| tactic == name)
+    SETTINGS.force.iter().any(|tactic| tactic.eq_ignore_ascii_case(name))
 }
 
 /// Whether `CRULLER_DEBUG` asks to leave this pass out.
 pub fn skips(name: &str) -> bool {
-    SETTINGS.skip.iter().any(|pass| pass == name)
+    SETTINGS.skip.iter().any(|pass| pass.eq_ignore_ascii_case(name))
 }
 
 /// Runs any stage of a compilation, timing it on request.

@@ -27,8 +27,8 @@ use crate::{Launch, Style, TargetDescription, remove_dead_code};
 
 /// No loop with more trips is unrolled, even if nothing would be left of it.
 const MOST_TRIPS: u64 = 1024;
-/// Enough for a tree over the largest group.
-const MOST_BARRIER_TRIPS: u64 = 12;
+/// The most trips of a loop with barriers that is unrolled for that alone: enough for a tree over the largest group.
+pub const MOST_BARRIER_TRIPS: u64 = 12;
 /// How many loops of the largest size one pass may write out.
 const LARGE_LOOPS: u64 = 8;
 

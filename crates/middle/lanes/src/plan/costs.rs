@@ -15,6 +15,8 @@ pub const DIVERGENT_TRIPS: f32 = 2.0;
 pub const SPINE_TRIPS: f32 = 10.0;
 /// The share of its lanes that a loop of unknown length gains by running its trips in vectors.
 pub const SWEEP_GAIN: f32 = 0.4;
+/// How many times as long a block takes once its private memory is too large for the first cache.
+pub const SECOND_CACHE: f32 = 2.0;
 /// A scalar branch on data, which is sometimes mispredicted.
 pub const BRANCH: f32 = 2.0;
 /// Each byte of a buffer that an item touches outside any loop, which is likely to come from far away.

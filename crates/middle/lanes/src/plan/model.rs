@@ -16,8 +16,8 @@ use crate::{Block, Shape, Tiling, Variance};
 
 /// The most vector instructions that one segment becomes by running several vectors.
 const SIZE_LIMIT: f32 = 3000.0;
-/// The most private memory of a block, so that it stays in the first cache.
-const PRIVATE_LIMIT: u64 = 16 << 10;
+/// The most private memory of a block that stays in the first cache, and in the second.
+const PRIVATE_LIMITS: [u64; 2] = [16 << 10, 128 << 10];
 /// What a doubling of the block must gain.
 const LEAST_GAIN: f32 = 0.07;
 /// How many instructions the processor holds back while they wait for their operands.
@@ -83,7 +83,7 @@ impl Model<'_> {
             && fits(1)
             && self.extents.iter().product::<u64>() >= least_items
             && size <= SIZE_LIMIT
-            && self.frame_bytes * block.vectors() as u64 <= PRIVATE_LIMIT
+            && self.frame_bytes * block.vectors() as u64 <= PRIVATE_LIMITS[1]
     }
 
     fn cycles(&self, profile: &Profile, block: Block) -> f32 {
@@ -96,7 +96,9 @@ impl Model<'_> {
             }
             Tiling::Groups(_) => 1.0,
         };
-        total / (block.items() as f32 * busy_lanes * busy_threads)
+        let leaves_cache = block.vectors() > 1 && self.frame_bytes * block.vectors() as u64 > PRIVATE_LIMITS[0];
+        total * if leaves_cache { costs::SECOND_CACHE } else { 1.0 }
+            / (block.items() as f32 * busy_lanes * busy_threads)
     }
 
     fn stretch_cycles(&self, stretch: &Stretch, block: Block) -> f32 {
@@ -110,14 +112,21 @@ impl Model<'_> {
                     .hypot(stretch.recurrence.max(stretch.longest_path * size / (size + 2.0 * WINDOW)));
         }
         let (size, doublings) = (stretch.size.for_block(block), block.vectors().ilog2() as f32);
-        let registers = (2 * self.shape.width).max(16) as f32 - 1.0;
-        let spilled = (1.0 - registers / stretch.live.for_block(block)).max(0.0);
+        let registers = self.shape.registers() as f32 - 1.0;
+        let spilled = if stretch.has_passes { 0.0 } else { (1.0 - registers / stretch.live.for_block(block)).max(0.0) };
         let columns = stretch.columns * costs::transposition(block, self.shape.width);
         // What a loop carries is loaded and stored on every trip once it no longer fits.
         let carried_out = (stretch.carried.for_block(block) + 4.0 - registers).max(0.0);
+        // With passes, what the sums share is done again instead.
+        let (carried_out, repeats) =
+            if stretch.has_passes { (0.0, carried_out / (registers - 4.0)) } else { (carried_out, 0.0) };
+        let again = repeats * costs::SCALAR * (size - stretch.carried.for_block(block)).max(0.0) / 4.0;
         let jumps = stretch.jumps.for_block(block) * (block.extent(0) as f32 / 32.0).max(1.0);
-        let busy =
-            stretch.cycles.for_block(block) + columns + jumps + costs::SPILL * (spilled * size + 4.0 * carried_out);
+        let busy = stretch.cycles.for_block(block)
+            + columns
+            + jumps
+            + again
+            + costs::SPILL * (spilled * size + 4.0 * carried_out);
         // The more items there are, the more likely it is that one of them needs another trip, or a rare branch.
         let idling = (1.0 + 0.1 * doublings).powi(stretch.divergence.min(3).into());
         stretch.trips * idling * busy.hypot(stretch.recurrence.max(overlap(size)))

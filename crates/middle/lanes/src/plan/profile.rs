@@ -4,6 +4,7 @@ use cruller_ir::{Atomic, EntityRef, Label, Op, Region, Space, Target, Value};
 
 use super::costs;
 use super::model::Model;
+use crate::passes::results_in_pass;
 use crate::routine::Access;
 use crate::steady::SteadyExit;
 use crate::stride::along_loop;
@@ -38,6 +39,8 @@ pub(super) struct Stretch {
     pub divergence: u8,
     /// Whether one item can run its trips in vectors.
     pub is_sweep: bool,
+    /// Whether it runs once for each few of its sums.
+    pub has_passes: bool,
     pub size: Amount,
     pub cycles: Amount,
     pub scalar_cycles: f32,
@@ -205,6 +208,7 @@ impl<'a> Profiler<'a> {
                 scalar_trips: open.stretch.scalar_trips * odds.scalar * trips,
                 divergence: odds.divergence + u8::from(!axes.is_empty()),
                 is_sweep: !self.model.shape.is_brief && Sweep::of(function, self.model.fields, label).is_some(),
+                has_passes: results_in_pass(function, variance, self.model.shape, label, 1).is_some(),
                 ..Stretch::default()
             };
             inner.live.add(axes, if axes.is_empty() { 0.0 } else { 1.0 + function[label].results.len() as f32 });

@@ -2,7 +2,7 @@
 
 use cruller_ir::{Atomic, EntitySet, Exit, Function, Op, Space, Type, Value, Values};
 
-use super::{Vectors, Widener, machine_type};
+use super::{Vectors, Widener, machine_op, machine_type};
 use crate::{Remark, Tactics};
 
 /// The most bytes of a vector.
@@ -20,6 +20,8 @@ enum Operand {
     Uniform(Value),
     /// The address of a vector's lanes, and their type.
     InMemory(Value, Type),
+    /// A step of an address, which an instruction does for nothing.
+    Computed(Op, Type, Vec<Operand>),
 }
 
 impl Widener<'_, '_> {
@@ -33,11 +35,11 @@ impl Widener<'_, '_> {
             let old = self.update(update, address, &operands);
             return self.hold_scalar(value, old);
         }
+        let is_used = self.used.get_or_init(|| used_values(self.source)).contains(value);
         let olds = match address.zip(atomic.combiner().filter(|_| node.ty.is_int())) {
-            Some((address, op)) => self.update_together(update, op, address, node.args[1]),
+            Some((address, op)) => self.update_together(update, op, address, node.args[1], is_used),
             None => {
                 self.remark(Remark::SerialAtomic);
-                let is_used = self.used.get_or_init(|| used_values(self.source)).contains(value);
                 (0..self.block.vectors())
                     .map(|vector| self.update_in_turn(update, &node.args, vector, is_used))
                     .collect()
@@ -79,11 +81,17 @@ impl Widener<'_, '_> {
     }
 
     /// One update for the block. Each item gets the value that it would have seen had they gone in order.
-    fn update_together(&mut self, update: Update, op: Op, address: Value, operand: Value) -> Vectors {
+    fn update_together(&mut self, update: Update, op: Op, address: Value, operand: Value, is_used: bool) -> Vectors {
         let neutral = self.neutral_vector(op, update.ty);
         let (mut total, mut before_each) = (self.b.lane(neutral, 0), Vec::new());
-        for (operand, mask) in self.vectors(operand).into_iter().zip(self.mask()) {
-            let counted = self.b.select(mask, operand, neutral);
+        let operands = self.vectors(operand).into_iter().zip(self.mask());
+        let mut counted: Vectors = operands.map(|(operand, mask)| self.b.select(mask, operand, neutral)).collect();
+        if !is_used {
+            let all = counted[1..].iter().fold(counted[0], |all, &vector| self.b.binary(op, all, vector));
+            counted = Vectors::from_elem(neutral, counted.len());
+            counted[0] = all;
+        }
+        for counted in counted {
             let running = self.running_totals(op, counted);
             before_each.push((total, self.moved_up(op, running, 1)));
             let last = self.b.lane(running, self.block.lanes - 1);
@@ -101,31 +109,13 @@ impl Widener<'_, '_> {
     /// Updates for each running item of one vector, through memory that a scalar loop can index.
     fn update_in_turn(&mut self, update: Update, args: &[Value], vector: usize, is_used: bool) -> Value {
         let mask = self.mask()[vector];
-        let operand = |&arg: &Value| match self.as_scalar(arg) {
-            Some(scalar) => Operand::Uniform(scalar),
-            None => {
-                let lanes = self.vectors(arg)[vector];
-                Operand::InMemory(self.spill(lanes), self.b.ty(lanes).with_lanes(1))
-            }
-        };
-        let operands: Vec<Operand> = args.iter().map(operand).collect();
+        let operands: Vec<Operand> = args.iter().map(|&arg| self.lane_operand(arg, vector)).collect();
         let results = is_used.then(|| self.spare_memory());
         let one = |this: &mut Self, lane: Value| {
-            let element = |this: &mut Self, memory: Value, ty: Type| {
-                let bytes = this.scaled(lane, ty.bytes() as u8);
-                this.b.binary(Op::PtrAdd, memory, bytes)
-            };
-            let read = |operand: &Operand| match *operand {
-                Operand::Uniform(scalar) => scalar,
-                Operand::InMemory(memory, ty) => {
-                    let pointer = element(this, memory, ty);
-                    this.b.load(ty, pointer, 4)
-                }
-            };
-            let args: Values = operands.iter().map(read).collect();
+            let args: Values = operands.iter().map(|operand| this.read_lane(operand, lane)).collect();
             let old = this.update(update, args[0], &args[1..]);
             if let Some(results) = results {
-                let pointer = element(this, results, update.ty);
+                let pointer = this.element(results, update.ty, lane);
                 this.b.store(pointer, old, 4);
             }
         };
@@ -139,6 +129,44 @@ impl Widener<'_, '_> {
         }
         let ty = self.vector_type(update.ty);
         results.map_or(mask, |results| self.b.load(ty, results, 4))
+    }
+
+    /// Readies a value of the source to be read lane by lane.
+    fn lane_operand(&mut self, value: Value, vector: usize) -> Operand {
+        let node = &self.source[value];
+        if let Some(scalar) = self.as_scalar(value) {
+            return Operand::Uniform(scalar);
+        }
+        let is_step = match node.op {
+            Op::PtrAdd => self.as_scalar(node.args[0]).is_some(),
+            Op::Shl => node.ty == Type::I64 && self.source.as_constant(node.args[1]).is_some(),
+            op => matches!(op, Op::ZExt | Op::SExt) && self.source.ty(node.args[0]) == Type::I32,
+        };
+        if is_step {
+            let args = node.args.iter().map(|&arg| self.lane_operand(arg, vector)).collect();
+            return Operand::Computed(machine_op(node.op), machine_type(node.ty), args);
+        }
+        let lanes = self.vectors(value)[vector];
+        Operand::InMemory(self.spill(lanes), self.b.ty(lanes).with_lanes(1))
+    }
+
+    fn read_lane(&mut self, operand: &Operand, lane: Value) -> Value {
+        match *operand {
+            Operand::Uniform(scalar) => scalar,
+            Operand::InMemory(memory, ty) => {
+                let pointer = self.element(memory, ty, lane);
+                self.b.load(ty, pointer, 4)
+            }
+            Operand::Computed(op, ty, ref args) => {
+                let args: Values = args.iter().map(|arg| self.read_lane(arg, lane)).collect();
+                self.b.emit(op, ty, &args)
+            }
+        }
+    }
+
+    fn element(&mut self, memory: Value, ty: Type, lane: Value) -> Value {
+        let bytes = self.scaled(lane, ty.bytes() as u8);
+        self.b.binary(Op::PtrAdd, memory, bytes)
     }
 
     fn for_each_lane(&mut self, mask: Value, body: impl FnOnce(&mut Self, Value)) {

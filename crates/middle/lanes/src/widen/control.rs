@@ -5,10 +5,11 @@ use cruller_opt::runner;
 use smallvec::SmallVec;
 
 use super::{Vectors, Widener};
-use crate::Remark;
+use crate::passes::results_in_pass;
 use crate::steady::SteadyExit;
 use crate::stride::Strides;
 use crate::sweep::Sweep;
+use crate::{Remark, Tactics};
 
 /// Running this many vector instructions for no item is cheaper than a test and a branch that may be mispredicted.
 const SHORT_RUN: usize = 32;
@@ -127,7 +128,7 @@ impl Widener<'_, '_> {
         }
         match node.op {
             Op::Block(_) => self.widen_block(label),
-            Op::Loop(_) => self.widen_loop(label, &node.args),
+            Op::Loop(_) => self.widen_passes(label, &node.args),
             _ => {
                 let assumed = self.assumed.iter().find(|assumed| assumed.0 == node.args[0]);
                 let selector = assumed.map(|assumed| self.b.constant(Type::BOOL, assumed.1.into()));
@@ -147,6 +148,22 @@ impl Widener<'_, '_> {
         }
         let body = self.b.close(Exit::unreachable());
         self.finish(label, Op::Block, &[], &[body])
+    }
+
+    /// Runs a crowded loop once for each few of its results. What a pass does for the others is dead code.
+    fn widen_passes(&mut self, label: Label, initial: &[Value]) -> bool {
+        let results = &self.source[label].results;
+        let count = || results_in_pass(self.source, self.variance, self.program.shape, label, self.block.vectors());
+        let is_wanted = self.block.lanes > 1 && !self.program.tactics.contains(Tactics::ONE_PASS);
+        let Some(count) = is_wanted.then(count).flatten() else { return self.widen_loop(label, initial) };
+        self.remark(Remark::LoopInPasses);
+        let mut held = Vec::new();
+        for pass in results.chunks(count) {
+            self.widen_loop(label, initial);
+            held.extend(pass.iter().map(|result| self.held[result.index()]));
+        }
+        results.iter().zip(held).for_each(|(result, held)| self.held[result.index()] = held);
+        true
     }
 
     fn widen_loop(&mut self, label: Label, initial: &[Value]) -> bool {
@@ -287,13 +304,18 @@ impl Widener<'_, '_> {
 
     /// Runs an arm for the items that take it, and leaves the others running. A yield goes to the frame `end`.
     fn widen_arm(&mut self, label: Label, selector: Value, arm: usize, end: Option<usize>) -> bool {
-        let (takes, region) = (self.takes_arm(label, selector, arm), self.source[label].regions[arm]);
+        let region = self.source[label].regions[arm];
         let exit = &self.source[region].exit;
         let target = if let Target::Break(target) = exit.target { Some(self.frame_of(target)) } else { end };
         if let (Some(target), []) = (target, &self.source[region].nodes[..]) {
+            let is_break = exit.target != Target::Yield && self.source.ty(selector) == Type::BOOL;
+            let rest =
+                if is_break { self.leave_together(selector, arm == 0, target, &exit.values) } else { (selector, arm) };
+            let takes = self.takes_arm(label, rest.0, rest.1);
             self.park_some(target, &takes, &exit.values);
             return true;
         }
+        let takes = self.takes_arm(label, selector, arm);
         let others: Vectors = takes.iter().map(|&takes| self.b.unary(Op::Not, takes)).collect();
         let next = self.push_divergent_frame(None, &[]);
         self.b.open(&[]);
@@ -303,6 +325,21 @@ impl Widener<'_, '_> {
         }
         let body = self.b.close(Exit::unreachable());
         self.pop_frame(Op::Block, &[], &[body]).is_some()
+    }
+
+    /// Makes a plain branch of the uniform side of a test such as `i >= n || x > 4`, on which items leave for a frame
+    /// if it `holds`. Gives the test that is left, and its arm.
+    fn leave_together(&mut self, condition: Value, holds: bool, frame: usize, values: &[Value]) -> (Value, usize) {
+        let node = &self.source[condition];
+        if node.op == Op::Not {
+            return self.leave_together(node.args[0], !holds, frame, values);
+        }
+        let is_either = node.op == if holds { Op::Or } else { Op::And };
+        let uniform = is_either.then(|| (0..2).find_map(|side| Some((side, self.as_scalar(node.args[side])?))));
+        let Some((side, scalar)) = uniform.flatten() else { return (condition, usize::from(!holds)) };
+        let leaves = if holds { scalar } else { self.b.unary(Op::Not, scalar) };
+        self.leave_if(leaves, |this| this.park_all(frame, values));
+        self.leave_together(node.args[1 - side], holds, frame, values)
     }
 
     fn takes_arm(&mut self, label: Label, selector: Value, arm: usize) -> Vectors {

@@ -171,12 +171,19 @@ impl Widener<'_, '_> {
     pub(super) fn skip_if_idle(&mut self) {
         if std::mem::take(&mut self.flow.may_be_idle) {
             let is_busy = self.reduce(Op::Any, &self.mask());
-            let then = self.b.region(Exit::yielding(&[]));
-            self.b.open(&[]);
-            self.resume_parked();
-            let otherwise = self.b.close(Exit::unreachable());
-            self.b.add_if(is_busy, then, otherwise, &[]);
+            let is_idle = self.b.unary(Op::Not, is_busy);
+            self.leave_if(is_idle, Self::resume_parked);
         }
+    }
+
+    /// A branch with one arm, which `leave` ends. What it does to the state holds only there.
+    pub(super) fn leave_if(&mut self, condition: Value, leave: impl FnOnce(&mut Self)) {
+        let state = self.flow.state.clone();
+        self.b.open(&[]);
+        leave(self);
+        let arm = self.b.close(Exit::unreachable());
+        self.b.add_when(condition, arm);
+        self.flow.state = state;
     }
 
     /// Ends the region with a jump to the end of a frame.

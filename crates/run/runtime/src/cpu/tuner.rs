@@ -82,7 +82,9 @@ impl Tuner {
         let is_due = self.rival.is_none() && self.run_time >= self.compile_time * self.patience;
         let Some(plan) = self.untried().filter(|_| is_due).cloned() else { return };
         self.rival = compile(&plan).inspect(|code| self.compile_time += code.compile_time).map(Arc::new);
-        self.tried.push(plan);
+        // A plan may leave choices open, which its code has settled.
+        let settled = self.rival.as_ref().map(|code| code.interface.plan.clone());
+        self.tried.extend(settled.filter(|settled| *settled != plan).into_iter().chain([plan.clone()]));
     }
 
     /// Takes the time of a launch, and that of its slices if it had this rival.
