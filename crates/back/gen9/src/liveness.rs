@@ -141,6 +141,7 @@ impl Blocks {
             kept.end = if touches { kept.end.max(next.end) } else { kept.end };
             touches
         });
+        ranges.shrink_to_fit();
         ranges
     }
 }

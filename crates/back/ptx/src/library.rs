@@ -9,7 +9,7 @@ const INSTRUCTIONS: [(&str, Op, Flags); 2] =
     [("rsqrt", Op::FastRsqrt, Flags::PRECISE), ("exp2", Op::Native(Native::Exp2), Flags::PRECISE)];
 
 /// The functions whose bounds leave room for the error of the quick division and square root.
-const TOLERANT: [&str; 8] = ["acos", "asin", "cosh", "fast_length", "half_divide", "length", "native_tan", "tanh"];
+const TOLERANT: [&str; 6] = ["cosh", "fast_length", "half_divide", "length", "native_tan", "tanh"];
 
 /// Has the library use the special-function unit.
 pub(crate) fn use_hardware(module: &mut Module) {

@@ -26,8 +26,11 @@ pub fn variables(program: &Module) -> String {
         let mut words = vec![String::from("0")];
         if let Some(Constant::Bytes { data, relocations }) = &global.initializer {
             let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)).to_string();
-            words = data.chunks(WORD).map(word).collect();
-            words.resize(length as usize, "0".into());
+            // What is left out at the end is zero.
+            let ends = relocations.iter().map(|it| it.offset as usize).chain(data.iter().rposition(|&byte| byte != 0));
+            let count = ends.max().unwrap_or(0) / WORD + 1;
+            words = data.chunks(WORD).take(count).map(word).collect();
+            words.resize(count, "0".into());
             for relocation in relocations {
                 let word = &mut words[relocation.offset as usize / WORD];
                 *word = format!("{}+{word}", symbol(relocation.target));

@@ -17,11 +17,12 @@ mod jam;
 mod plans;
 
 use cruller_ir::kernel::Query;
-use cruller_ir::{Flags, Function, Module, Op, Properties, Space, Type, absorb_breaks};
+use cruller_ir::{Flags, Function, Module, Node, Op, Properties, Space, Type, absorb_breaks};
 
 pub use self::plans::Coarsening;
 use crate::dependence::{Dependences, Sources};
 use crate::edit::contains;
+use crate::extract::for_each_use;
 use crate::returns::merge_returns;
 use crate::{KERNEL, remove_dead_code};
 
@@ -53,7 +54,7 @@ impl Coarsener {
         remove_dead_code(&mut function);
         let dependences = Dependences::new(module, &function);
         let is_fit = module.functions.iter().all(|(id, function)| has_no_obstacle(function, id == KERNEL));
-        let is_possible = is_fit && !may_diverge_at_barrier(&function, &dependences);
+        let is_possible = is_fit && !may_poll(module) && !may_diverge_at_barrier(&function, &dependences);
         Self { function, dependences, grid, is_possible }
     }
 
@@ -78,18 +79,20 @@ fn has_no_obstacle(function: &Function, is_kernel: bool) -> bool {
         Op::Fence(_) | Op::Printf | Op::PrintfBuffer | Op::MemCopy(..) | Op::MemZero(..) => true,
         _ => false,
     });
-    !has_obstacle && !polls(function) && (is_kernel || !names_local())
+    !has_obstacle && (is_kernel || !names_local())
 }
 
 /// Whether an atomic may steer a loop, as when one group waits for another.
-fn polls(function: &Function) -> bool {
-    let is_atomic = |node: &cruller_ir::Node| match node.op {
-        Op::Atomic(_) => function.ty(node.args[0]) != Type::Ptr(Space::Local),
-        _ => false,
-    };
-    let mut is_read = false;
-    crate::extract::for_each_use(function, |value| is_read |= is_atomic(&function[value]));
-    is_read && contains(function, function.body, &|node| matches!(node.op, Op::Loop(_)))
+fn may_poll(module: &Module) -> bool {
+    let (mut reads_atomic, mut has_loop) = (false, false);
+    for function in module.functions.values() {
+        for_each_use(function, |value| {
+            let node = &function[value];
+            reads_atomic |= matches!(node.op, Op::Atomic(_)) && function.ty(node.args[0]) != Type::Ptr(Space::Local);
+        });
+        has_loop |= contains(function, function.body, &|node| matches!(node.op, Op::Loop(_)));
+    }
+    reads_atomic && has_loop
 }
 
 /// Items that skipped one group's barrier would meet the others at the next group's.
@@ -103,7 +106,7 @@ fn may_diverge_at_barrier(function: &Function, dependences: &Dependences) -> boo
 }
 
 /// A function that is still called has no barrier or sub-group op.
-fn is_collective(node: &cruller_ir::Node) -> bool {
+fn is_collective(node: &Node) -> bool {
     node.op.is(Properties::CONVERGENT) && !matches!(node.op, Op::Call(_))
 }
 

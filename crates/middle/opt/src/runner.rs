@@ -8,9 +8,10 @@
 //! | `skip=PASS` | leaves out a pass that only optimises |
 //! | `force=TACTIC` | starts with a tactic that the CPU would otherwise only try later |
 //! | `block=2x4`, `block=scalar` | runs items on the CPU in this many rows and columns of vectors, or in none |
+//! | `join=2x4` | has a GPU's first tuned variant run this many groups in each block |
 //! | `hot` | gives small launches the code of large ones at once |
 //! | `interpret` | runs the CPU's vector IR in the interpreter, at the width that `CRULLER_CPU` names |
-//! | `explain` | prints what became of each kernel that is compiled for the CPU |
+//! | `explain` | prints what became of each kernel that is compiled for the CPU, or tuned on a GPU |
 //! | `dump=FILE` | writes the machine code of the last one |
 //! | `time` | prints how long each pass takes |
 //! | `tally=FILE` | appends the seconds that each build, and each compilation at a launch, takes |

@@ -6,6 +6,7 @@
 mod driver;
 mod launch;
 mod mirror;
+mod staging;
 mod stream;
 mod tuner;
 mod variant;

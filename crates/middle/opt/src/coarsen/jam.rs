@@ -12,7 +12,7 @@ use cruller_ir::{
 };
 use smallvec::SmallVec;
 
-pub(super) use self::turns::is_rolled;
+pub(super) use self::turns::{inputs, is_rolled};
 use super::{Coarsener, Grid};
 use crate::dependence::{Dependences, Sources};
 use crate::edit::contains;

@@ -3,7 +3,7 @@
 use cruller_ir::{Op, Region, Space, Type};
 
 use super::Coarsener;
-use super::jam::{is_rolled, usual_arm};
+use super::jam::{inputs, is_rolled, usual_arm};
 use crate::dependence::Sources;
 use crate::edit::contains;
 
@@ -11,10 +11,12 @@ const FACTORS: [u32; 4] = [1, 2, 4, 8];
 const MOST_GROUPS: u32 = 16;
 /// Larger code takes too long to compile, and wants too many registers.
 const MOST_NODES: f32 = 1500.0;
+/// With more values than this alive in a loop, too few items fit on a multiprocessor.
+const MOST_ALIVE: f32 = 112.0;
 /// Smaller private objects are the results of calls.
 const LEAST_ARRAY: u32 = 17;
 /// A smaller grid would leave much of a card idle.
-const LEAST_ITEMS: u64 = 1 << 15;
+const LEAST_ITEMS: u64 = 1 << 16;
 
 /// The costs count instructions. This one is the wait for a load or barrier, shared by all that run in step.
 const WAIT: f32 = 24.0;
@@ -37,6 +39,8 @@ pub struct Coarsening {
 struct Estimate {
     time: f32,
     nodes: f32,
+    /// The most values that a loop keeps alive.
+    alive: f32,
 }
 
 impl Coarsener {
@@ -54,7 +58,8 @@ impl Coarsener {
             (count == 1 || fits && self.is_possible && !has_arrays).then_some(())?;
             self.estimate(self.function.body, factors, Sources::empty(), 1.0, &mut estimate);
             let cost = (estimate.time + START_OF_GROUP) / count as f32 * (1.0 + CROWDING * count as f32);
-            (count == 1 || estimate.nodes <= MOST_NODES).then_some(Coarsening { factors, cost })
+            (count == 1 || estimate.nodes <= MOST_NODES && estimate.alive <= MOST_ALIVE)
+                .then_some(Coarsening { factors, cost })
         };
         let all = FACTORS.iter().flat_map(|&z| FACTORS.iter().flat_map(move |&y| FACTORS.map(|x| [x, y, z])));
         let mut plans = Vec::from_iter(all.filter_map(plan));
@@ -84,6 +89,11 @@ impl Coarsener {
             };
             let steering = self.dependences.steering(label);
             let usual = usual_arm(function, value, steering).filter(|_| copies(steering) > copies(apart));
+            if let Op::Loop(_) = node.op {
+                let kept = inputs(function, value).into_iter().chain(function[label].results.iter().copied());
+                let in_step = |value| copies(self.dependences.of(value) | steering) / copies(steering);
+                total.alive = total.alive.max(kept.map(in_step).sum());
+            }
             let inside = if let Op::Loop(_) = node.op { weight * TRIPS } else { weight };
             let (turns, before) = (copies(steering) / copies(apart), total.nodes);
             for &arm in &function[label].regions {

@@ -265,23 +265,21 @@ impl Current {
         call!(self.driver, allocate(&mut address, size.max(1))).map(|()| Memory { address })
     }
 
-    /// The bytes have been read on return, but the card may not have them yet.
-    ///
     /// # Safety
-    /// The host's bytes must be valid for reading.
-    pub unsafe fn upload(&self, to: u64, from: Range<usize>) -> Result<()> {
-        call!(self.driver, upload(to, from.start, from.len(), self.stream))?;
-        // The driver sets other memory aside at once, but leaves pinned memory for the card to read in its turn.
-        let mut address = 0;
-        call!(self.driver, pinned_address(&mut address, from.start, 0)).map_or(Ok(()), |()| self.synchronize())
+    /// The host's bytes must be valid for reading, and if they are pinned, until the stream has run the copy.
+    pub unsafe fn start_upload(&self, to: u64, from: Range<usize>) -> Result<()> {
+        call!(self.driver, upload(to, from.start, from.len(), self.stream))
     }
 
-    /// Waits for the stream, and for the copy.
-    ///
     /// # Safety
-    /// The host's bytes must be valid for writing.
-    pub unsafe fn download(&self, to: Range<usize>, from: u64) -> Result<()> {
-        call!(self.driver, download(to.start, from, to.len(), self.stream)).and_then(|()| self.synchronize())
+    /// The host's bytes must be valid for writing until the stream has run the copy.
+    pub unsafe fn start_download(&self, to: Range<usize>, from: u64) -> Result<()> {
+        call!(self.driver, download(to.start, from, to.len(), self.stream))
+    }
+
+    pub fn is_pinned(&self, address: usize) -> bool {
+        // SAFETY: the driver only looks the address up.
+        unsafe { (self.driver.functions.pinned_address)(&mut 0, address, 0) == 0 }
     }
 
     /// Lets kernels reach the host's bytes where they are.

@@ -17,7 +17,7 @@ pub(in crate::coarsen) fn is_rolled(function: &Function, construct: Value, turns
 }
 
 /// The values from outside that a construct uses, with the ids, which are outside in the copy.
-fn inputs(function: &Function, construct: Value) -> Vec<Value> {
+pub(in crate::coarsen) fn inputs(function: &Function, construct: Value) -> Vec<Value> {
     let (mut seen, mut used) = (EntitySet::new(), function[construct].args.to_vec());
     for &outermost in function.regions_of(construct) {
         function.walk_regions(outermost, &mut |region| {
