@@ -5,6 +5,7 @@
 //! | `compile: WORDS` | `--portable` lowers nothing; `--overlapping` lets buffers overlap; `--group=N` fixes the group's size; `--vectors` goes on to the CPU's vector code; `--gpu` moves private arrays, with 4 KB of local memory for 64 items; the rest go to the front end |
 //! | `check: TEXT` | the output has this, after what the `check` before it found |
 //! | `check-not: TEXT` | the output has this nowhere |
+//! | `check-not-yet: TEXT` | the output does not have this before what the last `check` found |
 //! | `check-count: N TEXT` | the output has this exactly so often |
 //! | `run: kernel([0, 0], 2) over 2 gives [5, 6]` | on the reference device and the CPU, the first buffer ends so |
 //!
@@ -61,6 +62,7 @@ fn check_file(path: &Path) -> Result<()> {
         let holds = match (name, wanted.split_once(' ')) {
             ("check", _) => rest.split_once(wanted).map(|(_, after)| rest = after).is_some(),
             ("check-not", _) => !output.contains(wanted),
+            ("check-not-yet", _) => !output[..output.len() - rest.len()].contains(wanted),
             ("check-count", Some((count, wanted))) => output.matches(wanted).count() == count.parse::<usize>()?,
             _ if name.starts_with("check") => false,
             _ => continue,

@@ -5,6 +5,7 @@
 //! local memory only between two barriers. Each atomic counter gets one commutative op.
 
 mod expressions;
+mod idioms;
 mod places;
 mod runs;
 mod statements;

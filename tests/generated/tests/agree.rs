@@ -45,6 +45,13 @@ fn in_each_shape_of_block() {
 }
 
 #[test]
+fn with_the_tactics_that_a_race_may_choose() {
+    let forced = "hot,force=values,force=serial,force=nearby,force=stages,force=reverse,force=unroll";
+    agrees("cpu", &[("CRULLER_DEBUG", forced)], 12_000, 50);
+    agrees("cpu", &[("CRULLER_CPU", "avx512"), ("CRULLER_DEBUG", &format!("{forced},interpret"))], 13_000, 25);
+}
+
+#[test]
 fn after_spirv() {
     agrees("spirv", &[], 0, 40);
 }

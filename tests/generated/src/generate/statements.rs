@@ -1,6 +1,6 @@
 //! Statements, and the rules that keep barriers uniform and memory free of races.
 
-use super::{COUNTERS, Generator, STRIP, Scope, Type};
+use super::{COUNTERS, Generator, Scope, Type};
 use crate::piece::Piece;
 
 /// No loop starts in code that may already run this often.
@@ -49,7 +49,11 @@ impl Generator {
             24 => self.through_pointer(),
             25 if in_kernel && self.scope.weight < HEAVIEST => self.sweep(),
             26 if in_kernel => self.twin_stores(),
-            27 if in_kernel => self.elementwise(),
+            27 if in_kernel => match self.rng.u32(..5) {
+                0 if self.scope.weight < HEAVIEST => self.crowded_loop(),
+                0..3 => self.elementwise(),
+                _ => self.field_updates(),
+            },
             _ => self.assignment(),
         }
     }
@@ -71,48 +75,6 @@ impl Generator {
             Some(self.private_place(Some(ty), 1)).filter(|second| second.1 == ty).map_or(first.clone(), |it| it.0);
         let parts = [self.condition(1), first, second, self.expression(ty, 2)];
         Piece::statement(format!("{{ {ty} *pointer = @ ? &@ : &@; *pointer += @; }}"), parts)
-    }
-
-    /// A loop of one item over consecutive memory, which may depend on its own earlier trips.
-    fn sweep(&mut self) -> Piece {
-        let count = Piece::frame("(int)(@ % 50)", [self.expression(Type::UINT, 1)]);
-        let header = self.pick(&["int j = 0; j < n; j++", "int j = n; j > 0; j--", "uint j = 1; j <= n; j += 2"]);
-        let element = self.pick(&["words[j + (id & 7)]", "((global const uchar *)words)[j + 1]", "words[60 - j]", "k"]);
-        let stored = self.pick(&["own[j]", "own[j + 1]", "own[2 * j + 1]", "own[55 - j]", "own[3]"]);
-        let body = match self.rng.u32(..6) {
-            0 => format!("sum {} {element} * j;", self.pick(&["+=", "^=", "|=", "&=", "-=", "*="])),
-            1 => format!("sum = {}(sum, (uint){element});", self.pick(&["min", "max"])),
-            2 => format!("{stored} = {element} + j; sum += j;"),
-            _ => format!("{stored} += {} ^ {element};", self.pick(&["own[j]", "own[j + 1]", "own[2 * j]", "5"])),
-        };
-        let text = format!("{{ global uint *own = strips + id * {STRIP}; int n = @; for ({header}) {{ {body} }} }}");
-        Piece::statement(text, [count])
-    }
-
-    /// Arms that end in stores to the same places.
-    fn twin_stores(&mut self) -> Piece {
-        let [first, second] =
-            [self.pick(&[0, 1]), self.pick(&[1, 2])].map(|row| format!("strips[id * {STRIP} + {row}]"));
-        let last = self.pick(&[&second, &second, &first]).clone();
-        let text = format!("if (@) {{ {first} = @; {second} = @; }} else {{ {first} = @; {last} = @; }}");
-        let values = [0; 4].map(|_| self.expression(Type::UINT, 1));
-        Piece::statement(text, [self.condition(1)].into_iter().chain(values).collect::<Vec<_>>())
-    }
-
-    /// The same ops on each lane of a source vector, from memory to memory.
-    fn elementwise(&mut self) -> Piece {
-        let ty = self.setting.row;
-        let buffer = if ty.is_float() { "reals" } else { "words" };
-        let turned = if ty.lanes == 4 { self.pick(&["", ".yxwz", ".wxyz"]) } else { "" };
-        let [a, b] = [0, self.rng.u32(..3)].map(|offset| format!("((global const {ty} *){buffer})[id + {offset}]"));
-        let scalar = ty.with_lanes(1);
-        let other = self.pick(&["(k & 7)", "(id & 3)", "2"]);
-        let value = match self.rng.u32(..3) {
-            0 => format!("{a}{turned} + {b}"),
-            1 => format!("max({a}{turned}, {b}) * ({scalar}){other}"),
-            _ => format!("{a} < {b}{turned} ? {a} : ({ty})(({scalar}){other})"),
-        };
-        Piece::statement(format!("rows[id] = {value};"), [])
     }
 
     fn call(&mut self) -> Piece {
