@@ -3,7 +3,7 @@
 use cruller_kernel::spirv::specialize;
 use cruller_kernel::{Compiled, Options, Source};
 use cruller_spirv_tests::{kernels_from_spirv, kernels_to_spirv, run_kernel, samples};
-use spirv::{Decoration, Op};
+use spirv::{Decoration, LinkageType, Op};
 
 use crate::{assemble, instructions};
 
@@ -45,11 +45,17 @@ fn vectors_are_made_of_scalars_as_llvm_spirv_wants() {
 
 #[test]
 fn what_a_whole_program_uses_must_be_defined() {
-    for declaration in ["int f(int);", "extern constant int n;\n#define f(x) n"] {
-        let text = format!("{declaration}\nkernel void run(global int *words) {{ *words = f(1); }}");
-        let module = kernels_to_spirv(&Compiled::compile(Source::opencl_c(&text), &Options::default()).unwrap());
-        assert!(Compiled::compile(Source::spirv(&module), &Options::default()).is_ok());
-        let error = kernels_from_spirv(&module).err().unwrap().to_string();
+    let text = "constant int table[] = {3, 4}; kernel void run(global int *words) { *words = table[*words]; }";
+    let module = kernels_to_spirv(&Compiled::build(Source::opencl_c(text), &Options::default()).unwrap());
+    let (mut without_body, mut importing) = (instructions(&module), instructions(&module));
+    let find = |op| instructions(&module).iter().position(|it| it.0 == op).unwrap();
+    without_body.drain(find(Op::Label)..find(Op::FunctionEnd));
+    let (table, name) = (importing[find(Op::Variable)].1[1], u32::from(b'n'));
+    importing
+        .insert(0, (Op::Decorate, vec![table, Decoration::LinkageAttributes as u32, name, LinkageType::Import as u32]));
+    for part in [without_body, importing].map(|all| assemble(&module, &all)) {
+        assert!(Compiled::compile(Source::spirv(&part), &Options::default()).is_ok());
+        let error = kernels_from_spirv(&part).err().unwrap().to_string();
         assert!(error.contains("is used but never defined"), "{error}");
     }
 }
