@@ -5,7 +5,8 @@
 //!
 //! 1. `select` turns the IR into instructions on virtual registers (`machine`), folding addresses, loads and
 //!    comparisons into the instructions that use them.
-//! 2. `schedule` reorders code that would spill, and `sink` moves loads down to their uses.
+//! 2. `schedule` reorders code that would spill, `sink` moves loads down to their uses, and in a huge function `park`
+//!    keeps long-lived values in the frame.
 //! 3. `allocate` chooses registers in one walk, guided by the next uses that `liveness` finds.
 //! 4. `emit` lays the blocks out, makes the moves and has `encode` write the bytes.
 #![deny(unsafe_code)]
@@ -22,6 +23,7 @@ mod listing;
 mod liveness;
 mod machine;
 mod opcode;
+mod park;
 mod schedule;
 mod select;
 mod sink;
@@ -87,6 +89,7 @@ pub fn compile(module: &Module, entry: FunctionId, isa: Isa, denormals: Denormal
             let mut program = select::select(&module[callee], isa);
             schedule::schedule(&mut program, isa);
             sink::sink_loads(&mut program);
+            park::park_long_lived(&mut program, isa);
             let allocation = allocate::allocate(&mut program, isa);
             stack_bytes += emit::emit(&program, &allocation, isa, callee == entry, &mut out);
             start

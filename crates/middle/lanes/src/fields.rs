@@ -35,6 +35,16 @@ impl Fields {
         }
     }
 
+    /// The powers of two that are the length of some set.
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        [16, 8, 4, 2].into_iter().filter(|&length| self.sets.iter().any(|set| set.len() == length))
+    }
+
+    /// Whether some set is of stores.
+    pub fn has_stores(&self, function: &Function) -> bool {
+        self.sets.iter().any(|set| matches!(function[set[0]].op, Op::Scatter(_)))
+    }
+
     fn collect(&mut self, function: &Function, region: Region, width: i64) {
         let mut open: SmallVec<[Set; 4]> = SmallVec::new();
         for &value in &function[region].nodes {

@@ -17,6 +17,7 @@ mod launch;
 mod layout;
 mod lower;
 mod orient;
+mod packs;
 mod passes;
 mod plan;
 mod prepare;

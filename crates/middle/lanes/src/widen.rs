@@ -36,6 +36,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::fields::Fields;
+use crate::packs::{Packs, find_packs};
 use crate::routine::{Callees, Routine};
 use crate::segment::Segment;
 use crate::stride::Strides;
@@ -97,6 +98,9 @@ struct Widener<'a, 'p> {
     loaded_ahead: Vec<Value>,
     /// Of the fields that were loaded as windows.
     origins: FxHashMap<Value, interleaved::Origin>,
+    packs: Packs,
+    /// Whether anything is stored or carried as records, and so may want its loads that way.
+    keeps_records: bool,
     items: Option<items::Loops>,
 }
 
@@ -110,7 +114,11 @@ impl<'a, 'p> Widener<'a, 'p> {
     ) -> Self {
         let source = &routine.function;
         let mut b = Simplifier::with_style(output, Style::Machine, source.nodes.len() * 4);
+        let is_quick = program.shape.is_brief || program.shape.width == 1 || fields.lengths().next().is_none();
+        let packs = if is_quick { Packs::default() } else { find_packs(source, variance, fields) };
         Self {
+            keeps_records: !is_quick && (!packs.is_empty() || fields.has_stores(source)),
+            packs,
             fields,
             flow: mask::Flow::new(&[b.constant(Type::BOOL, 1)]),
             program,

@@ -30,7 +30,7 @@ impl Generator {
         Piece::statement(text, [self.condition(1)].into_iter().chain(values).collect::<Vec<_>>())
     }
 
-    /// The same ops on each lane of a source vector, from memory to memory.
+    /// The same ops on each lane of a source vector, from memory to memory, perhaps through a loop.
     pub(super) fn elementwise(&mut self) -> Piece {
         let ty = self.setting.row;
         let buffer = if ty.is_float() { "reals" } else { "words" };
@@ -43,7 +43,13 @@ impl Generator {
             1 => format!("max({a}{turned}, {b}) * ({scalar}){other}"),
             _ => format!("{a} < {b}{turned} ? {a} : ({ty})(({scalar}){other})"),
         };
-        Piece::statement(format!("rows[id] = {value};"), [])
+        if self.rng.bool() || self.scope.weight > 1 {
+            return Piece::statement(format!("rows[id] = {value};"), []);
+        }
+        let index = self.pick(&["id + j", "clamp((int)id + j - 2, 0, 40)", "words[id + j] & 31"]);
+        let step = format!("total += ((global const {ty} *){buffer})[{index}] * ({scalar}){other};");
+        let text = format!("{{ {ty} total = {value}; for (int j = 0; j < (@ & 3); j++) {step} rows[id] = total; }}");
+        Piece::statement(text, [self.uniform()])
     }
 
     /// A loop that carries more sums than there are registers.

@@ -1,5 +1,7 @@
 //! Widens regions and constructs. A uniform branch stays a branch; a divergent one runs each arm under a mask.
 
+use std::ops::Range;
+
 use cruller_ir::{EntityRef, Exit, Label, Op, Region, Scalar, Target, Type, Value};
 use cruller_opt::runner;
 use smallvec::SmallVec;
@@ -77,27 +79,44 @@ impl Widener<'_, '_> {
         }
     }
 
-    /// The scalar or vectors of each value, as its receiver holds it.
+    /// The scalar, vectors or records of each value, as its receiver holds it.
     fn flatten(&mut self, values: &[Value], receivers: &[Value]) -> Vec<Value> {
         let mut flat = Vec::new();
-        for (&value, &receiver) in values.iter().zip(receivers) {
-            if self.may_vary(receiver) { flat.extend(self.vectors(value)) } else { flat.push(self.scalar(value)) }
+        for run in self.runs(receivers) {
+            if !self.may_vary(receivers[run.start]) {
+                flat.push(self.scalar(values[run.start]));
+                continue;
+            }
+            let fields: Vec<Value> = values[run].iter().flat_map(|&value| self.vectors(value)).collect();
+            flat.extend(self.to_records(&fields));
         }
         flat
     }
 
     /// The reverse of [`Self::flatten`]. Gives back what is left over.
     fn receive<'v>(&mut self, receivers: &[Value], mut flat: &'v [Value]) -> &'v [Value] {
-        for &receiver in receivers {
-            let count = if self.may_vary(receiver) { self.block.vectors() } else { 1 };
-            if self.may_vary(receiver) {
-                self.hold_vectors(receiver, &flat[..count])
-            } else {
-                self.hold_scalar(receiver, flat[0])
+        for run in self.runs(receivers) {
+            if !self.may_vary(receivers[run.start]) {
+                self.hold_scalar(receivers[run.start], flat[0]);
+                flat = &flat[1..];
+                continue;
             }
-            flat = &flat[count..];
+            let (own, rest) = flat.split_at(run.len() * self.block.vectors());
+            for (&receiver, vectors) in receivers[run].iter().zip(self.to_fields(own).chunks(self.block.vectors())) {
+                self.hold_vectors(receiver, vectors);
+            }
+            flat = rest;
         }
         flat
+    }
+
+    /// Cuts a list into packs and lone values.
+    fn runs(&self, receivers: &[Value]) -> SmallVec<[Range<usize>; 8]> {
+        let run = |start: usize| {
+            let length = self.packs.get(receivers.get(start)?).filter(|_| self.block.lanes > 1);
+            Some(start..start + length.unwrap_or(&1))
+        };
+        std::iter::successors(run(0), |earlier| run(earlier.end)).collect()
     }
 
     fn is_divergent(&self, label: Label) -> bool {
@@ -158,7 +177,8 @@ impl Widener<'_, '_> {
         let Some(count) = is_wanted.then(count).flatten() else { return self.widen_loop(label, initial) };
         self.remark(Remark::LoopInPasses);
         let mut held = Vec::new();
-        for pass in results.chunks(count) {
+        let pack = self.runs(results)[0].len();
+        for pass in results.chunks((count / pack).max(1) * pack) {
             self.widen_loop(label, initial);
             held.extend(pass.iter().map(|result| self.held[result.index()]));
         }

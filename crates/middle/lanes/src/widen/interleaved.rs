@@ -6,6 +6,7 @@
 //! ```
 //!
 //! The permutes before a store move up through the ops that all its fields share, and cancel against those after loads.
+//! They do the same before the end of a trip that carries a [pack](crate::packs).
 
 use std::rc::Rc;
 
@@ -13,7 +14,7 @@ use cruller_ir::{Op, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::Widener;
-use super::route::{Picks, route};
+use super::route::{Pick, Picks, route};
 
 /// The most ops that the permutes of one store move through.
 const DEPTH_BUDGET: usize = 256;
@@ -55,6 +56,54 @@ impl Widener<'_, '_> {
         let stored = self.compute_windows(sources, windows, &kinships, &mut FxHashMap::default());
         self.b.flags = outer;
         stored
+    }
+
+    /// Lays the vectors of each of some fields in turn out as records with no gaps.
+    pub(super) fn to_records(&mut self, loaded: &[Value]) -> Vec<Value> {
+        let (count, lanes) = (self.block.vectors(), self.block.lanes as usize);
+        let fields = loaded.len() / count;
+        if fields == 1 {
+            return loaded.to_vec();
+        }
+        let by_vector: Vec<Value> =
+            (0..loaded.len()).map(|index| loaded[index % fields * count + index / fields]).collect();
+        let pick = |element: usize| {
+            let (item, field) = (element / fields, element % fields);
+            Some(Pick { source: (item / lanes * fields + field) as u16, lane: (item % lanes) as u8 })
+        };
+        let windows: Vec<Picks> =
+            (0..loaded.len()).map(|window| (window * lanes..).take(lanes).map(pick).collect()).collect();
+        self.interleave(&by_vector, fields, &windows)
+    }
+
+    /// The reverse of [`Self::to_records`].
+    pub(super) fn to_fields(&mut self, records: &[Value]) -> Vec<Value> {
+        if records.len() == self.block.vectors() {
+            return records.to_vec();
+        }
+        let loaded = self.permute(records, &self.places_in_records(records.len()));
+        self.note_records(&loaded, records);
+        loaded
+    }
+
+    /// Notes that the vectors of some fields are also at hand as records.
+    pub(super) fn note_records(&mut self, loaded: &[Value], records: &[Value]) {
+        let windows: Rc<[Value]> = records.iter().map(|&record| self.put_in_carrier(record)).collect();
+        for (&vector, picks) in loaded.iter().zip(self.places_in_records(records.len())) {
+            self.origins.insert(vector, Origin { windows: windows.clone(), picks });
+        }
+    }
+
+    /// For the vectors of each field in turn, where their lanes are in so many windows of records.
+    fn places_in_records(&self, windows: usize) -> Vec<Picks> {
+        let (lanes, fields) = (self.block.lanes as usize, windows / self.block.vectors());
+        let pick = |element: usize| Some(Pick { source: (element / lanes) as u16, lane: (element % lanes) as u8 });
+        let vector =
+            |(field, first): (usize, usize)| (first..first + lanes).map(|item| pick(item * fields + field)).collect();
+        (0..fields)
+            .flat_map(|field| (0..self.block.items()).step_by(lanes).map(move |first| (field, first)))
+            .map(vector)
+            .collect()
     }
 
     fn kinship(&self, values: &[Value], fields: usize) -> Option<Kinship> {

@@ -123,10 +123,29 @@ impl Widener<'_, '_> {
                 loaded
             }),
         };
-        match guard {
-            None => quickly(self),
-            Some(guard) => self.branch(guard, quickly, |this| this.access_irregularly(fields, false)),
+        let Some(guard) = guard else { return quickly(self) };
+        let slowly = |this: &mut Self| this.access_irregularly(fields, false);
+        let is_pack =
+            fields.len() > 1 && fields.len().is_power_of_two() && fields.iter().all(|field| field.ty == fields[0].ty);
+        if !(is_load && is_pack && self.keeps_records && self.all_are_running()) {
+            return self.branch(guard, quickly, slowly);
         }
+        // Both ways give both layouts, and the one that nothing wants is dead code.
+        let with_records = |this: &mut Self, loaded: Loaded| [this.to_records(&loaded), loaded].concat();
+        let mut both = self.branch(
+            guard,
+            |this| {
+                let loaded = quickly(this);
+                with_records(this, loaded)
+            },
+            |this| {
+                let loaded = slowly(this);
+                with_records(this, loaded)
+            },
+        );
+        let loaded = both.split_off(both.len() / 2);
+        self.note_records(&loaded, &both);
+        loaded
     }
 
     /// A branch whose arms leave the mask alone.

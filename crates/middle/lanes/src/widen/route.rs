@@ -139,15 +139,18 @@ pub(super) fn shuffle(b: &mut Simplifier, [first, second]: [Value; 2], picks: &P
         pick.map_or(lane, |pick| u64::from(pick.source) * lanes + u64::from(pick.lane))
     };
     let indices: SmallVec<[u64; 16]> = picks.iter().zip(0..).map(index).collect();
+    let is_flat = [first, second].map(|source| {
+        let uncast = if b[source].op == Op::Bitcast { b[source].args[0] } else { source };
+        matches!(b[uncast].op, Op::Splat | Op::Const(_))
+    });
     if first == second {
         let indices: SmallVec<[u64; 16]> = indices.iter().map(|index| index % lanes).collect();
-        if indices.iter().copied().eq(0..lanes) {
+        if is_flat[0] || indices.iter().copied().eq(0..lanes) {
             return first;
         }
         let indices = b.constant_vector(Scalar::I32, &indices);
         return b.emit(Op::Swizzle, ty, &[first, indices]);
     }
-    let is_flat = [first, second].map(|source| b[source].op == Op::Splat);
     if indices.iter().zip(0..).all(|(&index, lane)| index % lanes == lane || is_flat[(index / lanes) as usize]) {
         let sides: SmallVec<[u64; 16]> = indices.iter().map(|index| index / lanes).collect();
         let sides = b.constant_vector(Scalar::Bool, &sides);
