@@ -17,3 +17,7 @@ pub use cruller_ptx as ptx;
 pub use cruller_runtime as runtime;
 #[cfg(feature = "shaders")]
 pub use cruller_shader as shader;
+
+#[cfg(all(doctest, feature = "kernels", feature = "shaders"))]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;
