@@ -33,7 +33,7 @@ impl Watcher {
         events.push_back(event);
         let (is_first, watcher) = (events.len() == 1, self.clone());
         drop(events);
-        if is_first && threads::spawn("cruller-events".into(), move || watcher.work()).is_err() {
+        if is_first && threads::spawn(move || watcher.work()).is_err() {
             self.work();
         }
     }

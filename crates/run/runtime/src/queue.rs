@@ -209,7 +209,7 @@ impl Task {
             return task.run();
         }
         let event = task.event.clone();
-        if threads::spawn("cruller-launch".into(), || task.run()).is_err() {
+        if threads::spawn(|| task.run()).is_err() {
             let _ = event.finish(Err(Error::OutOfMemory));
         }
     }

@@ -136,7 +136,7 @@ impl Pool {
     fn start_helpers(&'static self) {
         for worker in 1..self.threads() {
             // The others take the shares of helpers that the system refuses.
-            if threads::spawn(format!("cruller-{worker}"), move || self.help(worker)).is_err() {
+            if threads::spawn(move || self.help(worker)).is_err() {
                 break;
             }
         }
