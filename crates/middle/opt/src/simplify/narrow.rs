@@ -16,6 +16,14 @@ impl Simplifier {
                 }
                 _ => None,
             },
+            // A test of some bits of 64-bit data mostly chooses between such data, and its mask is best left as wide.
+            (Op::IEq | Op::INe, &[a, _])
+                if self[a].op == Op::And
+                    && !self.fits_signed(self[a].args[0])
+                    && !self.fits_unsigned(self[a].args[0]) =>
+            {
+                None
+            }
             // Extending the sign keeps the unsigned order too.
             (Op::IEq | Op::INe | Op::SLt | Op::SLe | Op::ULt | Op::ULe, &[a, b])
                 if self.fits_signed(a) && self.fits_signed(b) =>

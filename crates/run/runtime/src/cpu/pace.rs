@@ -26,9 +26,10 @@ impl Pace {
         self.is_guess.load(Relaxed)
     }
 
-    /// Takes the time that so many items or groups took.
+    /// Takes the time that so many items or groups took. One quick launch does not stop the next from being shared.
     pub fn set(&self, time: Duration, volume: f32) {
-        self.bits.store((time.as_secs_f32() * 1e9 / volume).to_bits(), Relaxed);
+        let least = if self.is_guess() { 0.0 } else { self.get() / 2.0 };
+        self.bits.store((time.as_secs_f32() * 1e9 / volume).max(least).to_bits(), Relaxed);
         self.is_guess.store(false, Relaxed);
     }
 }
