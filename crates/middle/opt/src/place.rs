@@ -18,6 +18,9 @@ use cruller_ir::{Flags, Function, Global, Location, Module, Space, Type, keyword
 
 use webs::Web;
 
+/// The most bytes that a function of the library returns through memory.
+pub(crate) const LARGEST_RESULT: u32 = 16;
+
 /// What a target can spare.
 #[derive(Clone, Copy, Debug)]
 pub struct PrivateBudget {
@@ -116,8 +119,8 @@ pub(crate) fn place_arrays(module: &mut Module, function: &mut Function, mut bud
         };
     }
     rewrite::rewrite(function, &webs, &homes, budget.group_size);
-    // What has no name and is lent out is no array, but a temporary of the compiler's.
-    placements.retain(|placement| !placement.name.is_empty() || placement.place != Place::Escapes);
+    // A small object that has no name and is lent out is no array, but the result of a call.
+    placements.retain(|it| !it.name.is_empty() || it.place != Place::Escapes || it.bytes > LARGEST_RESULT);
     placements.sort_by_key(|placement| placement.location);
     placements
 }

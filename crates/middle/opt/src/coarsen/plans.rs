@@ -6,6 +6,7 @@ use super::Coarsener;
 use super::jam::{inputs, is_rolled, usual_arm};
 use crate::dependence::Sources;
 use crate::edit::contains;
+use crate::place::LARGEST_RESULT;
 
 const FACTORS: [u32; 4] = [1, 2, 4, 8];
 const MOST_GROUPS: u32 = 16;
@@ -13,8 +14,6 @@ const MOST_GROUPS: u32 = 16;
 const MOST_NODES: f32 = 1500.0;
 /// With more values than this alive in a loop, too few items fit on a multiprocessor.
 const MOST_ALIVE: f32 = 112.0;
-/// Smaller private objects are the results of calls.
-const LEAST_ARRAY: u32 = 17;
 /// A smaller grid would leave much of a card idle.
 const LEAST_ITEMS: u64 = 1 << 16;
 
@@ -48,8 +47,11 @@ impl Coarsener {
     pub fn plans(&self) -> Vec<Coarsening> {
         let items: u64 = self.grid.groups.iter().chain(&self.grid.group_size).map(|&side| u64::from(side)).product();
         // Private arrays are short of room as it is.
-        let has_arrays =
-            contains(&self.function, self.function.body, &|node| matches!(node.op, Op::Alloca(LEAST_ARRAY.., _)));
+        let has_arrays = contains(
+            &self.function,
+            self.function.body,
+            &|node| matches!(node.op, Op::Alloca(size, _) if size > LARGEST_RESULT),
+        );
         let plan = |factors: [u32; 3]| {
             let (count, mut estimate) = (factors.iter().product::<u32>(), Estimate::default());
             let fits = count <= MOST_GROUPS
