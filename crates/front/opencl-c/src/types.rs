@@ -255,6 +255,14 @@ impl Types {
         Type::Array(*self.array_ids.entry(array).or_insert_with(|| self.arrays.push(array)))
     }
 
+    /// The type, and then each one that it points to or is an array of.
+    pub fn levels(&self, ty: Type) -> impl Iterator<Item = Type> {
+        std::iter::successors(Some(ty), |&ty| match ty {
+            Type::Array(array) => Some(self.arrays[array].element),
+            _ => self.pointee(ty).map(|pointee| pointee.ty),
+        })
+    }
+
     /// The type with every array level taken off.
     pub fn innermost(&self, mut ty: Type) -> Type {
         while let Type::Array(array) = ty {

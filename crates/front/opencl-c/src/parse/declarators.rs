@@ -70,6 +70,10 @@ impl Parser<'_> {
                 Derivation::Function(parsed) => signature = Some(parsed),
             }
         }
+        // A chain of typedefs nests with no brackets.
+        if self.program.types.levels(ty.ty).nth(limits::NESTING as usize + 1).is_some() {
+            return self.too_deep();
+        }
         Ok(Declarator { name, span, ty, signature, attributes })
     }
 

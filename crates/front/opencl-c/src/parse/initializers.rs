@@ -1,5 +1,7 @@
 //! Initialisers (C99 6.7.8), flattened to a list of values and the offsets at which they go.
 
+use std::collections::BTreeSet;
+
 use cruller_syntax::{Kind, Span};
 use smallvec::{SmallVec, smallvec};
 
@@ -14,6 +16,14 @@ struct Level {
     ty: Type,
     offset: u64,
     next: u64,
+}
+
+/// The values of one braced list, which are `parts[first..]`.
+struct List {
+    first: usize,
+    /// Those before `noted` have their offsets here, so that designators may come in any order at no cost.
+    offsets: BTreeSet<u64>,
+    noted: usize,
 }
 
 /// GNU's `[first ... last]`.
@@ -84,11 +94,11 @@ impl Parser<'_> {
             return Ok(1);
         }
         let mut levels: Levels = smallvec![Level { ty, offset, next: 0 }];
-        let (mut length, first) = (0, parts.len());
+        let (mut length, mut list) = (0, List { first: parts.len(), noted: parts.len(), offsets: BTreeSet::new() });
         while !self.at(Kind::RightBrace) {
             let range = self.designators(&mut levels)?;
             if levels[0].next < length && self.at(Kind::LeftBrace) {
-                self.forget(&levels, parts, first);
+                self.forget(&levels, parts, &mut list);
             }
             let (start, depth, first_token) = (parts.len(), levels.len(), self.cursor);
             length = length.max(self.nested(|this| this.element(&mut levels, parts))?);
@@ -109,12 +119,16 @@ impl Parser<'_> {
         Ok(length)
     }
 
-    /// Braces initialise the whole of the next part, so they undo what `parts[first..]` gave it.
-    fn forget(&self, levels: &Levels, parts: &mut Initializer, first: usize) {
+    /// Braces initialise the whole of the next part, so they undo what the list gave it before.
+    fn forget(&self, levels: &Levels, parts: &mut Initializer, list: &mut List) {
         let Some(part) = self.part(levels) else { return };
         let bytes = part.offset..part.offset + self.program.types.layout(part.ty).map_or(0, |layout| layout.size);
-        let kept: Vec<_> = parts.drain(first..).filter(|(offset, _)| !bytes.contains(offset)).collect();
-        parts.extend(kept);
+        list.offsets.extend(parts[list.noted..].iter().map(|part| part.0));
+        if list.offsets.range(bytes.clone()).next().is_some() {
+            let kept: Vec<_> = parts.drain(list.first..).filter(|(offset, _)| !bytes.contains(offset)).collect();
+            parts.extend(kept);
+        }
+        list.noted = parts.len();
     }
 
     /// Counts the values that a range adds.

@@ -86,3 +86,8 @@ kernel void values(void) {
     p = shared.corners[1];
     CHECK(p.y == 4 && ({ point t = {8, 9}; t; }).y == 9);
 }
+
+kernel void braces_replace_an_element_in_any_order() {
+    int a[3][2] = {[2] = {1, 2}, [0] = {3, 4}, [1] = {5, 6}, [0] = {7}, [1] = {8}};
+    CHECK(a[0][0] == 7 && a[0][1] == 0 && a[1][0] == 8 && a[1][1] == 0 && a[2][1] == 2);
+}

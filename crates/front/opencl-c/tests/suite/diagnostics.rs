@@ -102,3 +102,11 @@ fn a_few_words_cannot_describe_any_amount_of_data() {
         assert!(log.contains(&format!("over the limit of {limit}")), "{statement}: {log:.200}");
     }
 }
+
+#[test]
+fn typedefs_count_as_nesting() {
+    let chain = |count| (0..count).map(|n| format!("typedef T{n} *T{}[1];", n + 1)).collect::<String>();
+    let log = |count: u32| build(format!("typedef int T0; {}", chain(count)), &Options::default()).log;
+    assert_eq!(log(limits::NESTING / 2), "");
+    assert!(log(limits::NESTING).starts_with("error: this is nested more than"));
+}
