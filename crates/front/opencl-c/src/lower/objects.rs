@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::body::Body;
 use super::{Role, object};
 use crate::tree::{Components, Contents, ExprId, ExprKind, Initializer, NO_COMPONENT, VariableId};
-use crate::types::{Layout, Modifiers, Qualified, Space, Type, pointer_into};
+use crate::types::{Field, Layout, Modifiers, Qualified, Space, Type, pointer_into};
 
 /// A constant initialiser with more parts than this is copied from a table rather than stored part by part.
 const MOST_CONSTANT_STORES: usize = 256;
@@ -224,14 +224,27 @@ impl Body<'_> {
 
     /// How far from its start an element can lie, if the array is in a member of a struct that may be private.
     ///
-    /// A member of one element stands for any number, and the rows of a matrix may be read as one.
+    /// Real kernels overrun arrays on purpose, so a member of one element stands for any number, the rows of a matrix
+    /// may be read as one, and so may neighbouring members with the same elements.
     fn room_in_member(&self, mut array: ExprId, element: Qualified) -> Option<u32> {
         (!self.takes_address && matches!(element.space(), Space::Private | Space::Generic)).then_some(())?;
         while let ExprKind::Element(outer, _) = self.program[array].kind {
             array = outer;
         }
-        let ExprKind::Field(..) = self.program[array].kind else { return None };
-        let room = self.layout(self.program[array].ty).size.checked_sub(self.layout(element).size)?;
+        let (types, ExprKind::Field(record, start)) = (&self.program.types, self.program[array].kind) else {
+            return None;
+        };
+        let (Type::Record(record), member) = (self.program[record].ty.ty, self.program[array].ty) else { return None };
+        let size = self.layout(member).size;
+        let is_sequel = |field: &Field| {
+            let is_near = field.offset == start + size || field.offset + self.layout(field.ty).size == start;
+            is_near
+                && matches!(field.ty.ty, Type::Array(_))
+                && types.innermost(field.ty.ty) == types.innermost(member.ty)
+        };
+        let room = size
+            .checked_sub(self.layout(element).size)
+            .filter(|_| !types.records[record].fields.iter().any(is_sequel))?;
         room.try_into().ok().filter(|&room| room > 0)
     }
 
