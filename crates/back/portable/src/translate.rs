@@ -192,6 +192,11 @@ impl Translator<'_> {
         assert!(!a.kind.is_narrow(), "`{op}` on {} should have been widened", a.kind.scalar.name());
         match a.kind.scalar {
             Scalar::Bool if op == Op::Not && !a.kind.is_vector => self.with(Op::Xor, a, 1),
+            // With the negation in sight, a select or an `and` absorbs it.
+            _ if op == Op::INe && a.kind.is_vector => {
+                let equal = self.compare(Op::IEq, a, b);
+                self.unary(Op::Not, equal)
+            }
             _ if yields == Yields::Bool => self.compare(op, a, b),
             Scalar::Bool => self.logic(op, args),
             Scalar::F32 | Scalar::F64 => self.float(op, args),

@@ -27,6 +27,14 @@ impl Translator<'_> {
                 None if is_wide => self.lane_by_lane(op, I64, args),
                 None => self.shift_each(op, a, b),
             },
+            // Neither processor multiplies 64-bit lanes in one instruction.
+            Op::IMul if let Some(factor) = b.bits().filter(|factor| is_wide && factor.count_ones() == 2) => {
+                let [low, high] = [factor.trailing_zeros(), factor.ilog2()].map(|count| match count {
+                    0 => a,
+                    _ => self.with(Op::Shl, a, count.into()),
+                });
+                self.binary(Op::IAdd, low, high)
+            }
             Op::PopCount => self.count_ones(a),
             Op::Ctz => {
                 let (below, inverse) = (self.with(Op::ISub, a, 1), self.unary(Op::Not, a));

@@ -1,6 +1,6 @@
 //! Masks, and moving lanes into, out of and between vectors.
 
-use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, Opcode, types};
 use cruller_ir::Op;
 use cruller_ir::Scalar::{self, Bool, I32, I64};
 use smallvec::SmallVec;
@@ -23,6 +23,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Operand {
+        if let Some(inverse) = self.without_not(condition) {
+            return self.select(inverse, b, a);
+        }
         let (kind, ty) = (a.kind, a.kind.register());
         let masks = match (condition.kind.is_vector, ty.is_float()) {
             (true, _) => self.mask_for(condition, kind),
@@ -51,6 +54,20 @@ impl Translator<'_> {
             };
             this.cast(ty, chosen)
         })
+    }
+
+    /// The mask that another is the negation of.
+    fn without_not(&self, mask: Operand) -> Option<Operand> {
+        let graph = &self.cursor.func.dfg;
+        let negated = |value| match graph.insts[graph.value_def(value).inst()?] {
+            InstructionData::Unary { opcode: Opcode::Bnot, arg } => Some(arg),
+            _ => None,
+        };
+        let known = match mask.known {
+            Known::Widened([low, high]) => Known::Widened([negated(low)?, negated(high)?]),
+            _ => Known::Nothing,
+        };
+        Some(Operand { known, ..Operand::vector(Bool, negated(mask.value())?) })
     }
 
     /// `Any` or `All`.

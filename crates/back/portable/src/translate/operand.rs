@@ -160,13 +160,15 @@ impl Translator<'_> {
         let kind = Kind::vector(scalar);
         let filled = if scalar == Scalar::Bool { lanes.map(u64::wrapping_neg) } else { lanes };
         let size = kind.word().bytes() as usize;
-        let vector = self.by_part(kind, |this, part| {
-            let byte = |index: usize| filled[part * kind.lanes_in_part() + index / size].to_le_bytes()[index % size];
-            let bytes: [u8; REGISTER_BYTES] = std::array::from_fn(byte);
-            let constant = this.cursor.func.dfg.constants.insert(bytes[..].into());
-            this.cursor.ins().vconst(kind.register(), constant)
-        });
-        Operand { known: Known::Constant(lanes), ..vector }
+        let mut register = |lanes: &[u64]| {
+            let bytes: [u8; REGISTER_BYTES] = std::array::from_fn(|byte| lanes[byte / size].to_le_bytes()[byte % size]);
+            let constant = self.cursor.func.dfg.constants.insert(bytes[..].into());
+            self.cursor.ins().vconst(kind.register(), constant)
+        };
+        let (low, high) = filled.split_at(kind.lanes_in_part());
+        let first = register(low);
+        let second = if high.is_empty() || high == low { first } else { register(high) };
+        Operand { kind, parts: [first, second], known: Known::Constant(lanes) }
     }
 
     pub(super) fn bitcast(&mut self, a: Operand, to: Scalar) -> Operand {
