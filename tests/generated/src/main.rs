@@ -43,7 +43,7 @@ fn arguments() -> ArgMatches {
             arg!(--print <SEED> "Print one program").value_parser(number),
             arg!(--reduce <SEED> "Shrink a failing program, and print it").value_parser(number),
             arg!(--edited "Run the program on standard input, with the first seed's launch"),
-            arg!(--worker).hide(true),
+            arg!(--worker "Run the programs in this process, and print a verdict for each"),
         ])
         .get_matches()
 }
