@@ -35,6 +35,10 @@ impl Fields {
         }
     }
 
+    pub fn sets(&self) -> impl Iterator<Item = &[Value]> {
+        self.sets.iter().map(|set| &set[..])
+    }
+
     /// The powers of two that are the length of some set.
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
         [16, 8, 4, 2].into_iter().filter(|&length| self.sets.iter().any(|set| set.len() == length))

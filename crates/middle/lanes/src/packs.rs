@@ -1,9 +1,9 @@
-//! Finds what loops can carry as records, laid out as in memory, because every field gets the same treatment.
+//! Finds the values that can be kept as records, laid out as in memory, because every field gets the same treatment.
 //!
 //! A `float4` that sums weighted pixels is such a *pack*. Its loop then needs no permutes at all: see
 //! `widen/interleaved.rs`.
 
-use cruller_ir::{Function, Label, Op, Region, Target, Value};
+use cruller_ir::{Function, Label, Op, Region, SecondaryMap, Target, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fields::Fields;
@@ -12,8 +12,13 @@ use crate::{Axes, Variance};
 /// The most steps from a pack back to its loads.
 const SEARCH_LIMIT: usize = 400;
 
-/// The parameters and results of loops that start a pack, with its length.
-pub(crate) type Packs = FxHashMap<Value, usize>;
+#[derive(Default)]
+pub(crate) struct Packs {
+    /// The parameters and results of loops that start a pack, with its length.
+    pub carried: FxHashMap<Value, usize>,
+    /// The packs that several loads go into and that are then taken apart, by their last members.
+    pub blended: FxHashMap<Value, Vec<Value>>,
+}
 
 pub(crate) fn find_packs(function: &Function, variance: &Variance, fields: &Fields) -> Packs {
     let mut loops = FxHashMap::default();
@@ -24,23 +29,7 @@ pub(crate) fn find_packs(function: &Function, variance: &Variance, fields: &Fiel
         _ => {}
     });
     let search = Search { function, variance, fields, loops: &loops };
-    let (mut packs, mut alike) = (Packs::default(), FxHashSet::default());
-    for (&body, length) in loops.keys().flat_map(|body| fields.lengths().map(move |length| (body, length))) {
-        for params in function[body].params.windows(length) {
-            let trace = (!alike.contains(&params[0])).then(|| search.trace(params)).flatten();
-            for group in trace.into_iter().flatten() {
-                packs.extend(
-                    matches!(function[group[0]].op, Op::Param(_) | Op::Result(_)).then_some((group[0], length)),
-                );
-                alike.extend(group);
-            }
-        }
-    }
-    // Any other use of a load needs it taken apart all the same.
-    let is_load = |value: &Value| matches!(function[*value].op, Op::Gather(_)) && alike.contains(value);
-    let has_other_use =
-        || function.nodes.iter().any(|(user, node)| !alike.contains(&user) && node.args.iter().any(is_load));
-    if packs.is_empty() || has_other_use() { Packs::default() } else { packs }
+    Packs { carried: search.carried(), blended: search.blended() }
 }
 
 struct Search<'a> {
@@ -52,9 +41,75 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The groups of values that a loop's parameters come from, if each is alike and some are the fields of a load.
-    fn trace(&self, params: &[Value]) -> Option<Vec<Vec<Value>>> {
-        let (mut groups, mut pending) = (Vec::<Vec<Value>>::new(), vec![params.to_vec()]);
+    fn carried(&self) -> FxHashMap<Value, usize> {
+        let (function, mut packs, mut alike) = (self.function, FxHashMap::default(), FxHashSet::default());
+        for (&body, length) in
+            self.loops.keys().flat_map(|body| self.fields.lengths().map(move |length| (body, length)))
+        {
+            for params in function[body].params.windows(length) {
+                for group in (!alike.contains(&params[0])).then(|| self.trace(params)).flatten().unwrap_or_default() {
+                    packs.extend(
+                        matches!(function[group[0]].op, Op::Param(_) | Op::Result(_)).then_some((group[0], length)),
+                    );
+                    alike.extend(group);
+                }
+            }
+        }
+        // Any other use of a load needs it taken apart all the same.
+        let is_load = |value: &Value| self.is_load(*value) && alike.contains(value);
+        let has_other_use =
+            || function.nodes.iter().any(|(user, node)| !alike.contains(&user) && node.args.iter().any(is_load));
+        if packs.is_empty() || has_other_use() { FxHashMap::default() } else { packs }
+    }
+
+    /// Follows the fields of each load for as long as each has one use, and those are alike.
+    fn blended(&self) -> FxHashMap<Value, Vec<Value>> {
+        let mut only_user: SecondaryMap<Value, Option<Option<Value>>> = SecondaryMap::new();
+        for (user, &arg) in
+            self.function.nodes.iter().flat_map(|(user, node)| node.args.iter().map(move |arg| (user, arg)))
+        {
+            only_user[arg] = Some(only_user[arg].is_none().then_some(user));
+        }
+        let users = |group: &Vec<Value>| {
+            let users: Vec<Value> = group.iter().map(|&value| only_user[value]?).collect::<Option<_>>()?;
+            (users.is_sorted_by(|a, b| a < b) && self.sources(&users).is_some()).then_some(users)
+        };
+        let loads = self.fields.sets().filter(|set| set.len().is_power_of_two() && self.is_load(set[0]));
+        let mut ends: Vec<Vec<Value>> = loads
+            .filter_map(|set| std::iter::successors(Some(set.to_vec()), users).take(SEARCH_LIMIT).last())
+            .collect();
+        ends.sort_unstable();
+        // Every step is a pack, so that each load is used up before the next one happens.
+        let steps = ends
+            .chunk_by(PartialEq::eq)
+            .filter(|same| same.len() > 1)
+            .filter_map(|same| self.trace(&same[0]))
+            .flatten();
+        let is_computed = |step: &Vec<Value>| self.function[step[0]].op.is_pure();
+        let mut packs: FxHashMap<Value, Vec<Value>> =
+            steps.filter(is_computed).map(|step| (step[step.len() - 1], step)).collect();
+        // Its members must all be at hand at the last.
+        let mut places = SecondaryMap::<Value, Option<(Region, usize)>>::new();
+        self.function.walk_regions(self.function.body, &mut |region| {
+            self.function[region]
+                .nodes
+                .iter()
+                .enumerate()
+                .for_each(|(index, &value)| places[value] = Some((region, index)));
+        });
+        let precedes =
+            |value: Value, last: Value| places[value].zip(places[last]).is_some_and(|(a, b)| a.0 == b.0 && a.1 <= b.1);
+        packs.retain(|&last, pack| pack.iter().all(|&value| precedes(value, last)));
+        packs
+    }
+
+    fn is_load(&self, value: Value) -> bool {
+        matches!(self.function[value].op, Op::Gather(_))
+    }
+
+    /// The groups of values that one comes from, if each is alike and some are the fields of a load.
+    fn trace(&self, end: &[Value]) -> Option<Vec<Vec<Value>>> {
+        let (mut groups, mut pending) = (Vec::<Vec<Value>>::new(), vec![end.to_vec()]);
         while let Some(group) = pending.pop() {
             let is_flat = group.iter().all(|&value| !self.variance.of(value).contains(Axes::X));
             if !(is_flat || group.iter().all(|&value| value == group[0]) || groups.contains(&group)) {
@@ -62,7 +117,7 @@ impl Search<'_> {
                 groups.push(group);
             }
         }
-        groups.iter().any(|group| matches!(self.function[group[0]].op, Op::Gather(_))).then_some(groups)
+        groups.iter().any(|group| self.is_load(group[0])).then_some(groups)
     }
 
     /// The groups that go with one, if it is alike.

@@ -117,7 +117,8 @@ impl<'a, 'p> Widener<'a, 'p> {
         let is_quick = program.shape.is_brief || program.shape.width == 1 || fields.lengths().next().is_none();
         let packs = if is_quick { Packs::default() } else { find_packs(source, variance, fields) };
         Self {
-            keeps_records: !is_quick && (!packs.is_empty() || fields.has_stores(source)),
+            keeps_records: !is_quick
+                && (!packs.carried.is_empty() || !packs.blended.is_empty() || fields.has_stores(source)),
             packs,
             fields,
             flow: mask::Flow::new(&[b.constant(Type::BOOL, 1)]),
@@ -219,7 +220,10 @@ impl<'a, 'p> Widener<'a, 'p> {
                 let vectors = self.compute_vectors(value);
                 self.hold_vectors(value, &vectors);
             }
-            _ => self.widen_pure(value),
+            _ => {
+                self.widen_pure(value);
+                self.finish_blend(value);
+            }
         }
     }
 

@@ -43,6 +43,9 @@ impl Generator {
             1 => format!("max({a}{turned}, {b}) * ({scalar}){other}"),
             _ => format!("{a} < {b}{turned} ? {a} : ({ty})(({scalar}){other})"),
         };
+        if ty.lanes > 1 && !ty.is_float() && self.one_in(3) {
+            return Piece::statement(format!("{{ {ty} blend = {value}; sum += blend.x * 3 + blend.y; }}"), []);
+        }
         if self.rng.bool() || self.scope.weight > 1 {
             return Piece::statement(format!("rows[id] = {value};"), []);
         }

@@ -113,7 +113,7 @@ impl Widener<'_, '_> {
     /// Cuts a list into packs and lone values.
     fn runs(&self, receivers: &[Value]) -> SmallVec<[Range<usize>; 8]> {
         let run = |start: usize| {
-            let length = self.packs.get(receivers.get(start)?).filter(|_| self.block.lanes > 1);
+            let length = self.packs.carried.get(receivers.get(start)?).filter(|_| self.block.lanes > 1);
             Some(start..start + length.unwrap_or(&1))
         };
         std::iter::successors(run(0), |earlier| run(earlier.end)).collect()

@@ -86,6 +86,16 @@ impl Widener<'_, '_> {
         loaded
     }
 
+    /// If a value completes a pack that several loads went into, computes that as records and takes it apart once.
+    pub(super) fn finish_blend(&mut self, last: Value) {
+        let Some(pack) = self.packs.blended.get(&last).filter(|_| self.block.lanes > 1).cloned() else { return };
+        let fields: Vec<Value> = pack.iter().flat_map(|&value| self.vectors(value)).collect();
+        let records = self.to_records(&fields);
+        for (&value, vectors) in pack.iter().zip(self.to_fields(&records).chunks(self.block.vectors())) {
+            self.hold_vectors(value, vectors);
+        }
+    }
+
     /// Notes that the vectors of some fields are also at hand as records.
     pub(super) fn note_records(&mut self, loaded: &[Value], records: &[Value]) {
         let windows: Rc<[Value]> = records.iter().map(|&record| self.put_in_carrier(record)).collect();
