@@ -85,7 +85,8 @@ impl Search<'_> {
             .filter(|same| same.len() > 1)
             .filter_map(|same| self.trace(&same[0]))
             .flatten();
-        let is_computed = |step: &Vec<Value>| self.function[step[0]].op.is_pure();
+        let is_computed =
+            |step: &Vec<Value>| self.function[step[0]].op.is_pure() && !self.function.ty(step[0]).is_bool();
         let mut packs: FxHashMap<Value, Vec<Value>> =
             steps.filter(is_computed).map(|step| (step[step.len() - 1], step)).collect();
         // Its members must all be at hand at the last.
