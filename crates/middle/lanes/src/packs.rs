@@ -7,6 +7,8 @@ use cruller_ir::{Function, Label, Op, Region, SecondaryMap, Target, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fields::Fields;
+use crate::routine::{Access, Routine};
+use crate::stride::Strides;
 use crate::{Axes, Variance};
 
 /// The most steps from a pack back to its loads.
@@ -20,7 +22,8 @@ pub(crate) struct Packs {
     pub blended: FxHashMap<Value, Vec<Value>>,
 }
 
-pub(crate) fn find_packs(function: &Function, variance: &Variance, fields: &Fields) -> Packs {
+pub(crate) fn find_packs(routine: &Routine, variance: &Variance, fields: &Fields) -> Packs {
+    let (function, strides) = (&routine.function, &Strides::new(routine, variance, 0, false));
     let mut loops = FxHashMap::default();
     function.walk(function.body, &mut |value| match function[value].op {
         Op::Loop(label) if variance.divergence(label).is_empty() && variance.escapes(label).is_empty() => {
@@ -28,7 +31,7 @@ pub(crate) fn find_packs(function: &Function, variance: &Variance, fields: &Fiel
         }
         _ => {}
     });
-    let search = Search { function, variance, fields, loops: &loops };
+    let search = Search { function, variance, fields, strides, loops: &loops };
     Packs { carried: search.carried(), blended: search.blended() }
 }
 
@@ -36,6 +39,7 @@ struct Search<'a> {
     function: &'a Function,
     variance: &'a Variance,
     fields: &'a Fields,
+    strides: &'a Strides,
     /// Those that all items leave together, by their bodies.
     loops: &'a FxHashMap<Region, Label>,
 }
@@ -111,14 +115,21 @@ impl Search<'_> {
     /// The groups of values that one comes from, if each is alike and some are the fields of a load.
     fn trace(&self, end: &[Value]) -> Option<Vec<Vec<Value>>> {
         let (mut groups, mut pending) = (Vec::<Vec<Value>>::new(), vec![end.to_vec()]);
+        let (function, mut repeated) = (self.function, FxHashSet::default());
         while let Some(group) = pending.pop() {
-            let is_flat = group.iter().all(|&value| !self.variance.of(value).contains(Axes::X));
-            if !(is_flat || group.iter().all(|&value| value == group[0]) || groups.contains(&group)) {
+            let is_fixed = |&value: &Value| {
+                function[value].op == Op::Param(function.body) || function.as_constant(value).is_some()
+            };
+            if group.iter().all(|&value| value == group[0]) {
+                repeated.extend(self.variance.of(group[0]).contains(Axes::X).then_some(group[0]));
+            } else if !(group.iter().all(is_fixed) || groups.contains(&group)) {
                 pending.extend(self.sources(&group).filter(|_| groups.len() < SEARCH_LIMIT)?);
                 groups.push(group);
             }
         }
-        groups.iter().any(|group| self.is_load(group[0])).then_some(groups)
+        // Spreading one value of each item over its record takes permutes too, though fewer than a load saves.
+        let loads = groups.iter().filter(|group| self.is_load(group[0])).count();
+        (loads > 0 && repeated.len() <= 2 * loads).then_some(groups)
     }
 
     /// The groups that go with one, if it is alike.
@@ -135,7 +146,11 @@ impl Search<'_> {
             Some(other.get(start..start + group.len())?.to_vec())
         };
         match first.op {
-            Op::Gather(_) => (self.fields.of(group[0])[..] == *group).then(Vec::new),
+            Op::Gather(_) => {
+                let is_shared =
+                    Access::of(function, group[0]).is_some_and(|access| self.strides.of_access(&access) == Some(0));
+                (self.fields.of(group[0])[..] == *group && !is_shared).then(Vec::new)
+            }
             Op::Param(body) => {
                 let label = *self.loops.get(&body)?;
                 let results = self.leaving(label).and_then(|values| counterpart(values, &function[label].results));

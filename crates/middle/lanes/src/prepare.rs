@@ -54,7 +54,12 @@ impl<'a> Source<'a> {
             shape.lead_with(leading_axis);
             lowered = self.lower(&shape);
         }
-        let walks = unroll::row_walks(&self.module[self.kernel], &lowered.0, shape.width);
+        let mut walks = unroll::row_walks(&self.module[self.kernel], &lowered.0, shape.width);
+        if unroll::hoist_rows(self.module, self.kernel, &walks) {
+            lowered = self.lower(&shape);
+            walks = unroll::row_walks(&self.module[self.kernel], &lowered.0, shape.width);
+        }
+        let walks: Vec<Label> = walks.iter().map(|walk| walk.label).collect();
         if !walks.is_empty() {
             self.rolled = Some(self.module[self.kernel].clone());
             unroll::unroll(self.module, self.kernel, &walks, shape.width);

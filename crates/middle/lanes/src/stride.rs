@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 use crate::routine::{Access, Fact, Routine};
 use crate::{Axes, Variance};
 
+/// A value that changes only once in this many items counts as the same for neighbours.
+const RUN: u64 = 16;
+
 /// Between neighbours on one axis.
 pub(crate) struct Strides(Vec<Option<i64>>);
 
@@ -80,6 +83,7 @@ fn derive(function: &Function, value: Value, hopes: bool, of: impl Fn(Value) -> 
         (Op::Shl, Some(count @ 0..20)) => a.checked_mul(1 << count),
         (Op::LShr | Op::AShr, Some(count @ 0..32)) if a.unsigned_abs() < 1 << 16 => Some(a >> count),
         (Op::LShr | Op::AShr | Op::UDiv | Op::SDiv, None) if b == 0 && a.unsigned_abs() == 1 => Some(0),
+        (Op::And, Some(bits)) if a.unsigned_abs() <= (bits & bits.wrapping_neg()) as u64 / RUN => Some(0),
         (Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::And | Op::Or | Op::Xor, _) => only,
         _ => None,
     }

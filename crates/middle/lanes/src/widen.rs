@@ -115,7 +115,7 @@ impl<'a, 'p> Widener<'a, 'p> {
         let source = &routine.function;
         let mut b = Simplifier::with_style(output, Style::Machine, source.nodes.len() * 4);
         let is_quick = program.shape.is_brief || program.shape.width == 1 || fields.lengths().next().is_none();
-        let packs = if is_quick { Packs::default() } else { find_packs(source, variance, fields) };
+        let packs = if is_quick { Packs::default() } else { find_packs(routine, variance, fields) };
         Self {
             keeps_records: !is_quick
                 && (!packs.carried.is_empty() || !packs.blended.is_empty() || fields.has_stores(source)),

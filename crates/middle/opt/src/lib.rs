@@ -43,7 +43,9 @@ pub use dependence::{Dependences, Sources};
 pub use extract::{KERNEL, extract};
 pub use inline::{TooMuchInlining, check_inlining};
 pub use lower::split_contractions;
-pub use pipeline::{coarsen_kernel, optimize_kernel, optimize_kernels, optimize_shader, place_private_arrays};
+pub use pipeline::{
+    coarsen_kernel, improve_again, optimize_kernel, optimize_kernels, optimize_shader, place_private_arrays,
+};
 pub use place::{Place, Placement, PrivateBudget, own_local_bytes, takes_local_argument};
 pub use promote::promote;
 pub use roots::{Origin, Roots};

@@ -42,6 +42,11 @@ pub fn optimize_kernels(module: &mut Module, kernels: Vec<FunctionId>, target: &
     prune(module, kernels, Vec::new());
 }
 
+/// Optimises a function of bottom IR again, once some of its loops have been marked for unrolling.
+pub fn improve_again(module: &mut Module, id: FunctionId, target: &TargetDescription) {
+    with_function(module, id, target, &Launch::ANY, improve);
+}
+
 /// Moves the private arrays that are left in an optimised kernel to registers or local memory, and says where each went.
 ///
 /// Its groups must have no more items than the budget says. Arrays of the functions that it still calls stay private.

@@ -88,7 +88,7 @@ impl Widener<'_, '_> {
                 continue;
             }
             let fields: Vec<Value> = values[run].iter().flat_map(|&value| self.vectors(value)).collect();
-            flat.extend(self.to_records(&fields));
+            flat.extend(self.join_records(&fields));
         }
         flat
     }
@@ -102,7 +102,8 @@ impl Widener<'_, '_> {
                 continue;
             }
             let (own, rest) = flat.split_at(run.len() * self.block.vectors());
-            for (&receiver, vectors) in receivers[run].iter().zip(self.to_fields(own).chunks(self.block.vectors())) {
+            for (&receiver, vectors) in receivers[run].iter().zip(self.split_records(own).chunks(self.block.vectors()))
+            {
                 self.hold_vectors(receiver, vectors);
             }
             flat = rest;

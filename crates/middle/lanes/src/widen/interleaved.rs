@@ -59,7 +59,7 @@ impl Widener<'_, '_> {
     }
 
     /// Lays the vectors of each of some fields in turn out as records with no gaps.
-    pub(super) fn to_records(&mut self, loaded: &[Value]) -> Vec<Value> {
+    pub(super) fn join_records(&mut self, loaded: &[Value]) -> Vec<Value> {
         let (count, lanes) = (self.block.vectors(), self.block.lanes as usize);
         let fields = loaded.len() / count;
         if fields == 1 {
@@ -76,8 +76,8 @@ impl Widener<'_, '_> {
         self.interleave(&by_vector, fields, &windows)
     }
 
-    /// The reverse of [`Self::to_records`].
-    pub(super) fn to_fields(&mut self, records: &[Value]) -> Vec<Value> {
+    /// The reverse of [`Self::join_records`].
+    pub(super) fn split_records(&mut self, records: &[Value]) -> Vec<Value> {
         if records.len() == self.block.vectors() {
             return records.to_vec();
         }
@@ -90,8 +90,8 @@ impl Widener<'_, '_> {
     pub(super) fn finish_blend(&mut self, last: Value) {
         let Some(pack) = self.packs.blended.get(&last).filter(|_| self.block.lanes > 1).cloned() else { return };
         let fields: Vec<Value> = pack.iter().flat_map(|&value| self.vectors(value)).collect();
-        let records = self.to_records(&fields);
-        for (&value, vectors) in pack.iter().zip(self.to_fields(&records).chunks(self.block.vectors())) {
+        let records = self.join_records(&fields);
+        for (&value, vectors) in pack.iter().zip(self.split_records(&records).chunks(self.block.vectors())) {
             self.hold_vectors(value, vectors);
         }
     }

@@ -131,7 +131,7 @@ impl Widener<'_, '_> {
             return self.branch(guard, quickly, slowly);
         }
         // Both ways give both layouts, and the one that nothing wants is dead code.
-        let with_records = |this: &mut Self, loaded: Loaded| [this.to_records(&loaded), loaded].concat();
+        let with_records = |this: &mut Self, loaded: Loaded| [this.join_records(&loaded), loaded].concat();
         let mut both = self.branch(
             guard,
             |this| {

@@ -14,7 +14,9 @@
 //! known to exist and is only read. Pure nodes need no pass, since the simplifier never puts them inside.
 
 use cruller_ir::kernel::ArgumentKind;
-use cruller_ir::{EntitySet, Exit, Flags, Function, Label, Module, Op, Region, Space, Target, Type, Value, Values};
+use cruller_ir::{
+    EntitySet, Exit, Flags, Function, Label, Location, Module, Op, Region, Space, Target, Type, Value, Values,
+};
 use rustc_hash::FxHashMap;
 
 use super::alias::{Aliases, Place, split_offset};
@@ -83,6 +85,16 @@ struct Cached {
     model: Access,
     nodes: Vec<Value>,
     is_written: bool,
+}
+
+/// A copy of one value from memory to memory.
+#[derive(Clone, Copy)]
+struct Transfer {
+    to: Value,
+    from: Value,
+    ty: Type,
+    align: u32,
+    location: Location,
 }
 
 impl Hoister<'_> {
@@ -221,20 +233,22 @@ impl Hoister<'_> {
             Some((self.in_first_trip(&survey, condition, &mut copies)?, leaves_if))
         });
         chosen.retain(|cached| !is_guarded(cached) || skipped.is_some());
-        let mut stores = Vec::new();
+        let (mut loads, mut stores) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
         for cached in chosen {
-            let (address, unless) = (cached.model.place.address, skipped.filter(|_| is_guarded(&cached)));
+            let (address, kind) = (cached.model.place.address, usize::from(is_guarded(&cached)));
             let (Op::Load(align) | Op::Store(align)) = self.editor[cached.model.node].op else { continue };
             let Some(ty) = accessed_type(&self.editor, cached.model.node) else { continue };
-            self.editor.location = self.editor[cached.model.node].location;
+            let location = self.editor[cached.model.node].location;
             let temporary = self.editor.emit(Op::Alloca(ty.bytes(), align), Type::Ptr(Space::Private), &[]);
-            self.copy([temporary, address], ty, align, unless);
+            let load = Transfer { to: temporary, from: address, ty, align, location };
+            loads[kind].push(load);
+            stores[kind].extend(cached.is_written.then_some(Transfer { to: address, from: temporary, ..load }));
             cached.nodes.iter().for_each(|&access| self.editor[access].args[0] = temporary);
-            stores.extend(cached.is_written.then_some(([address, temporary], ty, align, unless)));
             self.changed = true;
         }
+        loads.iter().zip([None, skipped]).for_each(|(loads, unless)| self.copy(loads, unless));
         self.editor.keep(node);
-        stores.into_iter().for_each(|(ends, ty, align, unless)| self.copy(ends, ty, align, unless));
+        stores.iter().zip([None, skipped]).for_each(|(stores, unless)| self.copy(stores, unless));
     }
 
     /// Emits what a pure value of the loop is in the first trip.
@@ -252,13 +266,19 @@ impl Hoister<'_> {
         Some(copy)
     }
 
-    /// Copies a value from one address to another, unless the condition has the given value.
-    fn copy(&mut self, [to, from]: [Value; 2], ty: Type, align: u32, unless: Option<(Value, bool)>) {
+    /// Makes some copies, unless the condition has the given value. They share one branch, so that lanes can do
+    /// neighbouring ones together.
+    fn copy(&mut self, transfers: &[Transfer], unless: Option<(Value, bool)>) {
         let emit = |editor: &mut Editor| {
-            let value = editor.emit(Op::Load(align), ty, &[from]);
-            editor.emit(Op::Store(align), Type::Void, &[to, value]);
+            for &Transfer { to, from, ty, align, location } in transfers {
+                editor.location = location;
+                let value = editor.emit(Op::Load(align), ty, &[from]);
+                editor.emit(Op::Store(align), Type::Void, &[to, value]);
+            }
         };
-        let Some((condition, skips_if)) = unless else { return emit(&mut self.editor) };
+        let Some((condition, skips_if)) = unless.filter(|_| !transfers.is_empty()) else {
+            return emit(&mut self.editor);
+        };
         let (label, arms) = (self.editor.add_label(), [(); 2].map(|()| self.editor.add_region(&[])));
         arms.into_iter().for_each(|arm| self.editor[arm].exit = Exit::yielding(&[]));
         let (_, outer) = self.editor.enter(arms[usize::from(skips_if)]);
