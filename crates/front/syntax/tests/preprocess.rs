@@ -115,6 +115,8 @@ fn printed_text_means_the_same() {
 fn mistakes_name_their_place() {
     refuses("\nint @;", "main.c:2:5");
     refuses("#define H #\nH include <a.h>", "stray `#`");
+    refuses("#define s(x) #x\ns(a\" b)", "not one string");
+    refuses("#define s(x) #x\ns(\\)", "not one string");
     refuses("#if 1\n", "lacks its `#endif`");
     refuses("#define f(a, b)\nf(1)", "takes 2 argument(s) but is given 1");
     refuses("#define f(a)\nf(1", "lacks its `)`");

@@ -249,6 +249,9 @@ impl Preprocessor<'_> {
                     let text = quote_tokens(&self.context.names, &scratch[written]);
                     scratch.push(token.replaced(Kind::String, self.context.names.intern(&text)));
                     self.charge(name, text.len() / TOKEN_BYTES);
+                    if scan(text.as_bytes()) != (Kind::String, text.len()) {
+                        self.error(name.span(), format!("`#` makes `{text}`, which is not one string"));
+                    }
                 }
                 Role::Optional(length) if arguments[last_argument].expanded.is_empty() => body.start += length as usize,
                 Role::Optional(_) => {}
