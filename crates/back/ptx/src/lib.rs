@@ -7,6 +7,7 @@
 //! | `library` | Puts the special-function unit in place of library code, before the optimiser inlines that. |
 //! | `opt` | Optimises for one kind of launch, and moves private arrays to registers or shared memory. |
 //! | `tune` | Only for a launch that keeps coming: fixes its grid and integer arguments, and has a block run several groups. |
+//! | `speculate` | Takes addresses out of short arms, and the rest of a wide load out of any. |
 //! | `batch` | Unrolls short loops, which the driver seldom does. |
 //! | `access` | Finds how each address is aligned, and which buffers are only read. |
 //! | `bundle` | Joins neighbouring accesses into wide ones. |
@@ -19,13 +20,16 @@ mod bundle;
 mod emit;
 mod launch;
 mod library;
+mod speculate;
 mod tune;
 mod variables;
 
 use cruller_ir::{Flags, FunctionId, GlobalId, Module, SecondaryMap, Space, Type};
-use cruller_opt::runner::{prints, skips, timed};
+use cruller_opt::runner::{prints, run, skips, timed};
 pub use cruller_opt::{Grid, KnownArgument, Place, Placement};
-use cruller_opt::{KERNEL, PrivateBudget, TargetDescription, extract, optimize_kernel, place_private_arrays};
+use cruller_opt::{
+    KERNEL, PrivateBudget, TargetDescription, extract, optimize_kernel, place_private_arrays, unroll_partly,
+};
 pub use launch::{ArgumentFacts, Gpu, LaunchWords, SMALL_RANGE, Specialization};
 use rustc_hash::FxHashMap;
 pub use tune::{Tuning, tune};
@@ -114,6 +118,9 @@ fn finish(
         }
     };
     let mut function = std::mem::take(&mut module[KERNEL]);
+    if run("speculate", &module, &mut function, |it| speculate::speculate(&module, it, &specialization.arguments)) {
+        unroll_partly(&module, &TARGET, &mut function, &[]);
+    }
     timed("batch", || batch::batch_loops(&module, &TARGET, &mut function));
     module[KERNEL] = function;
 

@@ -48,6 +48,12 @@ fn an_unsigned_counter_gives_wide_loads() {
 }
 
 #[test]
+fn a_vector_is_loaded_whole_though_an_arm_alone_needs_a_part() {
+    let text = text("float4 v = ((global const float4 *)in)[x]; if (v.x + v.y < v.z) out[x] = v.w;", "");
+    assert!(text.contains("ld.global.nc.v4") && text.matches("ld.global").count() == 1, "{text}");
+}
+
+#[test]
 fn joined_groups_share_a_tile() {
     let Compiled { factors: [across, down, 1], shared_bytes, fixed_arguments, text, .. } = tuned(
         "local float tile[16][16];
