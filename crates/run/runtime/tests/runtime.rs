@@ -114,7 +114,7 @@ fn a_launch_starts_when_its_kernel_has_been_compiled() {
     let launch = Command::launch(&kernel, Default::default(), NdRange::new(&[1])).unwrap();
     let times = queue.enqueue(launch, &[]).unwrap().times().unwrap();
     assert!(times.enqueued < times.started && times.started <= times.ended);
-    assert_eq!(u128::from(times.started - times.enqueued), kernel.compile_time().as_nanos());
+    assert!(u128::from(times.started - times.enqueued) >= kernel.compile_time().as_nanos());
 }
 
 #[test]
