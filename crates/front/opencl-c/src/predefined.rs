@@ -23,7 +23,7 @@ impl Dialect for OpenClC<'_> {
             _ if name.starts_with("M_") => mathematical(name).map(Into::into),
             _ => match fixed_integer(name) {
                 Some(value) => Some(format!(" {value}").into()),
-                None => fixed_text(name).map(Into::into),
+                None => fixed_text(name).map(Into::into).or_else(|| compilers_own(name).map(Into::into)),
             },
         }
     }
@@ -43,6 +43,32 @@ impl Dialect for OpenClC<'_> {
 
     fn expands_pragma(&self, word: &str) -> bool {
         matches!(word, "unroll" | "pack" | "clang")
+    }
+}
+
+/// C's integer types as clang's macros name them, with OpenCL C's name for each and the start of its limits' names.
+const INTEGERS: [(&[&str], &str, &str); 4] = [
+    (&["INT8", "SCHAR"], "char", "CHAR"),
+    (&["INT16", "SHRT"], "short", "SHRT"),
+    (&["INT32", "INT"], "int", "INT"),
+    (&["INT64", "LONG", "LONG_LONG", "INTMAX", "INTPTR", "PTRDIFF"], "long", "LONG"),
+];
+
+/// `__UINT32_TYPE__`, `__INT_MAX__`, `__FLT_EPSILON__` and their kin, of which portable headers make `stdint.h`.
+fn compilers_own(name: &str) -> Option<String> {
+    let plain = name.strip_prefix("__")?.strip_suffix("__")?;
+    if plain.starts_with("FLT_") || plain.starts_with("DBL_") {
+        return (fixed_text(plain).is_some() || fixed_integer(plain).is_some()).then(|| format!(" {plain}"));
+    }
+    let (ty, property) = plain.rsplit_once('_')?;
+    let unsigned = if ty == "SIZE" { Some("LONG") } else { ty.strip_prefix('U') };
+    let (_, keyword, limits) = INTEGERS.iter().find(|(names, ..)| names.contains(&unsigned.unwrap_or(ty)))?;
+    match (property, unsigned) {
+        ("TYPE", None) => Some(format!(" {keyword}")),
+        ("TYPE", Some(_)) => Some(format!(" unsigned {keyword}")),
+        ("MAX", None) => Some(format!(" {limits}_MAX")),
+        ("MAX", Some(_)) => Some(format!(" U{limits}_MAX")),
+        _ => None,
     }
 }
 
@@ -90,6 +116,7 @@ table! {
         CL_VERSION_3_0 300, __ENDIAN_LITTLE__ 1, __LITTLE_ENDIAN__ 1, __IMAGE_SUPPORT__ 1, __CRULLER__ 1, __STDC__ 1,
         __STDC_VERSION__ 199901, __ORDER_LITTLE_ENDIAN__ 1234, __ORDER_BIG_ENDIAN__ 4321, __BYTE_ORDER__ 1234,
         __SIZEOF_POINTER__ 8, __SIZEOF_SIZE_T__ 8, __SIZEOF_LONG__ 8, __SIZEOF_INT__ 4, __CHAR_BIT__ 8,
+        __SIZEOF_SHORT__ 2, __SIZEOF_LONG_LONG__ 8, __SIZEOF_PTRDIFF_T__ 8, __SIZEOF_FLOAT__ 4, __SIZEOF_DOUBLE__ 8,
 
         CHAR_BIT 8, CHAR_MAX 127, SCHAR_MAX 127, UCHAR_MAX 255, SHRT_MAX 32767, USHRT_MAX 65535, INT_MAX 2147483647,
         HALF_DIG 3, HALF_MANT_DIG 11, HALF_MAX_10_EXP 4, HALF_MAX_EXP 16, HALF_RADIX 2,
@@ -130,11 +157,6 @@ table! {
         HUGE_VALF " __builtin_inff()", INFINITY " __builtin_inff()", HUGE_VAL " __builtin_inf()",
         NAN " __builtin_astype(0x7fffffff, float)",
 
-        __INT_MAX__ " INT_MAX", __LONG_MAX__ " LONG_MAX", __FLT_MAX__ " FLT_MAX", __FLT_MIN__ " FLT_MIN",
-        __FLT_EPSILON__ " FLT_EPSILON", __DBL_MAX__ " DBL_MAX", __DBL_MIN__ " DBL_MIN", __DBL_EPSILON__ " DBL_EPSILON",
-        __INT8_TYPE__ " char", __INT16_TYPE__ " short", __INT32_TYPE__ " int", __INT64_TYPE__ " long",
-        __UINT8_TYPE__ " unsigned char", __UINT16_TYPE__ " unsigned short", __UINT32_TYPE__ " unsigned",
-        __UINT64_TYPE__ " unsigned long", __SIZE_TYPE__ " unsigned long", __PTRDIFF_TYPE__ " long",
         // Fixed, so that a build can be repeated.
         __DATE__ " \"Jan  1 1970\"", __TIME__ " \"00:00:00\"",
 

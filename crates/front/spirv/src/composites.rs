@@ -96,6 +96,9 @@ impl Body<'_, '_, '_> {
         Ok(Some(match it.op {
             S::Undef => self.filled(it.result, Op::Undef)?,
             S::CopyObject | S::ExpectKHR => self.item(operands.at(0)?)?,
+            S::CopyLogical if self.reader.declared(it.result)?.is_flattened() => {
+                Item::Leaves(self.leaves_as(operands.at(0)?, it.result)?[..].into())
+            }
             S::CopyLogical => {
                 let [value] = self.first(operands)?;
                 self.coerce(value, it.ty)?.into()

@@ -50,6 +50,32 @@ bool __builtin_$CHECKED_overflow($T a, $T b, $SPACE $T *out) { return (*out = a 
 
 bool __builtin_mul_overflow($T a, $T b, $SPACE $T *out) { return ((*out = a * b) < 0 ? -1 : 0) != mul_hi(a, b); }
 
+// Addition and subtraction with a carry in and a carry out.
+
+@table carried
+    CARRIED | CARRIED_AS
+    addc    | add
+    subc    | sub
+
+@each LENGTH = - l ll, SPACE = writable, CARRIED = carried
+
+$C_UNSIGNED __builtin_$CARRIED$LENGTH($C_UNSIGNED a, $C_UNSIGNED b, $C_UNSIGNED in, $SPACE $C_UNSIGNED *out) {
+    bool first = __builtin_$CARRIED_AS_overflow(a, b, &a);
+    *out = first | __builtin_$CARRIED_AS_overflow(a, in, &a);
+    return a;
+}
+
+// GCC's first atomics, which are sequentially consistent.
+
+@each T = word, SPACE = shared, UPDATE = add sub and or xor
+
+$T __sync_fetch_and_$UPDATE($SPACE $T *p, $T x) { return atomic_fetch_$UPDATE(p, x); }
+
+$T __sync_val_compare_and_swap($SPACE $T *p, $T expected, $T x) {
+    atomic_compare_exchange_strong(p, &expected, x);
+    return expected;
+}
+
 @each TO = writable, FROM = readable
 
 $TO void *__builtin_memset($TO void *to, int byte, ulong size) {

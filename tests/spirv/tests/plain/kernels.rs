@@ -35,6 +35,34 @@ fn a_specialization_constant_takes_the_value_given() {
 }
 
 #[test]
+fn a_struct_is_copied_to_another_of_its_shape() {
+    let mut sample = samples("kernels").remove(0);
+    sample.text = "kernel void run(global uint *words) { *words = 1234; }".into();
+    let mut module = kernels_to_spirv(&sample.build());
+    let mut all = instructions(&module);
+    let bound = u32::from_le_bytes(module[12..16].try_into().unwrap());
+    let [from, to, other, original, copy, member, bound] = std::array::from_fn(|index| bound + index as u32);
+    module[12..16].copy_from_slice(&bound.to_le_bytes());
+
+    let at = all.iter().position(|it| it.0 == Op::Constant && it.1[2] == 1234).unwrap() + 1;
+    let [uint, constant] = [all[at - 1].1[0], all[at - 1].1[1]];
+    let declarations = [
+        (Op::TypeStruct, vec![from, uint, uint]),
+        (Op::TypeStruct, vec![to, uint, uint]),
+        (Op::Constant, vec![uint, other, 77]),
+        (Op::ConstantComposite, vec![from, original, constant, other]),
+    ];
+    all.splice(at..at, declarations);
+    let at = all.iter().position(|it| it.0 == Op::Store).unwrap();
+    all[at].1[1] = member;
+    all.splice(
+        at..at,
+        [(Op::CopyLogical, vec![to, copy, original]), (Op::CompositeExtract, vec![uint, member, copy, 1])],
+    );
+    assert_eq!(run_kernel(&kernels_from_spirv(&assemble(&module, &all)).unwrap(), "reference")[0], 77);
+}
+
+#[test]
 fn vectors_are_made_of_scalars_as_llvm_spirv_wants() {
     let mut sample = samples("kernels").remove(0);
     sample.text = "kernel void run(global float4 *out, float3 a, float b) { *out = (float4)(a, b); }".into();

@@ -145,12 +145,13 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// enumeration = "enum" attributes (tag | tag? "{" name ("=" expr)? ("," name ("=" expr)?)* ","? "}" attributes)
+    /// enumeration = "enum" attributes (tag | tag? base? "{" name ("=" expr)? ("," name ("=" expr)?)* ","? "}" attributes)
     pub(super) fn enumeration(&mut self, alias: &mut Option<Name>) -> Result<Type> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         let tag = self.eat_name();
         *alias = tag.map(|tag| self.context.names.intern(&format!("enum {}", self.spelling(tag))));
+        let base = self.enumeration_base()?;
         if let Some(tag) = tag.filter(|_| !self.at(Kind::LeftBrace)) {
             return match self.tags.get(tag.name) {
                 Tag::Enum(scalar) => Ok(Type::Number(scalar, 1)),
@@ -167,7 +168,10 @@ impl Parser<'_> {
             if self.eat(Kind::Equal) {
                 value = self.integer_constant()?.0;
             }
-            let scalar = narrowest(&[Scalar::Int, Scalar::Uint, Scalar::Long], value, value);
+            let scalar = base.unwrap_or(narrowest(&[Scalar::Int, Scalar::Uint, Scalar::Long], value, value));
+            if base.is_some() && !holds(scalar, value) {
+                return self.fail(name.span(), format!("{value} does not fit this enumeration's type"));
+            }
             self.declare(name, Binding::Enumerator(scalar, value as u64))?;
             (least, most, value) = (least.min(value), most.max(value), value + 1);
             if !self.eat(Kind::Comma) {
@@ -179,16 +183,32 @@ impl Parser<'_> {
 
         use Scalar::*;
         let choices = [Uchar, Char, Ushort, Short, Uint, Int, Ulong, Long];
-        let scalar = narrowest(&choices[if attributes.packed { 0 } else { 4 }..], least, most);
+        let scalar = base.unwrap_or(narrowest(&choices[if attributes.packed { 0 } else { 4 }..], least, most));
         if let Some(tag) = tag {
             self.tags.declare(tag.name, Tag::Enum(scalar));
         }
         Ok(Type::Number(scalar, 1))
     }
+
+    /// base = ":" specifiers
+    fn enumeration_base(&mut self) -> Result<Option<Scalar>> {
+        // In `_Generic`, an expression follows the colon.
+        if !(self.at(Kind::Colon) && self.starts_type(1)) {
+            return Ok(None);
+        }
+        let start = self.next().span();
+        match self.nested(Self::specifiers)?.ty.ty {
+            Type::Number(scalar, 1) if !scalar.is_float() => Ok(Some(scalar)),
+            _ => self.fail(self.since(start), "an enumeration's type must be an integer"),
+        }
+    }
+}
+
+fn holds(scalar: Scalar, value: i128) -> bool {
+    scalar.value(value as u64) == value
 }
 
 /// The first of `choices` that holds both values, or failing that `ulong`.
 pub(super) fn narrowest(choices: &[Scalar], least: i128, most: i128) -> Scalar {
-    let holds = |scalar: Scalar, value| scalar.value(value as u64) == value;
     choices.iter().copied().find(|&scalar| holds(scalar, least) && holds(scalar, most)).unwrap_or(Scalar::Ulong)
 }

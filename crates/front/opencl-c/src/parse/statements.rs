@@ -206,6 +206,7 @@ impl Parser<'_> {
     /// Reads the pragmas and attributes before a statement or label, but not those that start a declaration.
     fn statement_attributes(&mut self) -> Result<Option<Unroll>> {
         self.obey_pragmas();
+        while self.eat_keyword(Keyword::Extension) {}
         let (start, mut attributes) = (self.cursor, Attributes::default());
         self.attributes(&mut attributes)?;
         if self.starts_type(0) {

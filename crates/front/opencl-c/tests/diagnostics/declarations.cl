@@ -26,3 +26,5 @@ kernel void k(void) {
     local int shared = 1; // error: a `local` variable cannot have an initialiser
     image2d_t image; // error: an image can only be a parameter
 }
+enum : char { TOO_LARGE = 128 }; // error: 128 does not fit this enumeration's type
+enum : float { HALF }; // error: an enumeration's type must be an integer

@@ -34,6 +34,8 @@ kernel void functions(void) {
     uint *mismatched = &n;
     CHECK(*mismatched == 2);
     __asm__ volatile("" ::: "memory");
+    __extension__ enum small : uchar { LAST = 255 } narrow = LAST;
+    CHECK(sizeof(enum small) == 1 && sizeof LAST == 1 && ++narrow == 0);
     int digraphs<:2:> = <%1, 2%>;
     CHECK(digraphs<:1:> == 2);
     switch (n) { case 1: __attribute__((fallthrough)); case 2: break; }
@@ -61,4 +63,13 @@ kernel void builtins(void) {
     __builtin_memcpy(&sum, buffer, sizeof sum);
     CHECK(sum == 0x34567878);
     CHECK(__INT_MAX__ == INT_MAX && __FLT_MAX__ == FLT_MAX && sizeof(__UINT16_TYPE__) == 2 && sizeof __DATE__ == 12);
+    CHECK(__UINT32_MAX__ == UINT_MAX && __SIZE_MAX__ == ULONG_MAX && __INT8_MAX__ == 127 && __FLT_MANT_DIG__ == 24);
+    CHECK((__INTPTR_TYPE__)-1 < 0 && (__UINTPTR_TYPE__)-1 == ULONG_MAX);
+    ulong carry;
+    CHECK(__builtin_addcl(ULONG_MAX, 0, 1, &carry) == 0 && carry == 1 && __builtin_addc(1, 2, 1, &sum) == 4 && sum == 0);
+    CHECK(__builtin_subc(5, 5, 1, &sum) == UINT_MAX && sum == 1 && __builtin_subcl(2, 3, 0, &carry) == -1 && carry == 1);
+    local int count;
+    count = 1;
+    CHECK(__sync_fetch_and_add(&count, 2) == 1 && __sync_val_compare_and_swap(&count, 3, 9) == 3);
+    CHECK(__sync_val_compare_and_swap(&count, 3, 0) == 9 && count == 9);
 }

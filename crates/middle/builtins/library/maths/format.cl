@@ -47,6 +47,9 @@ $T __flip_sign($T x, $U sign) { return as_$T(as_$U(x) ^ (sign & ($U)1 << ($BITS 
 
 bool __is_finite_nonzero($T x) { return x != 0 && fabs(x) < $MAX; }
 
+// A zero, infinity or NaN as it is. Where subnormal numbers count as zeros, this makes them so.
+$T __special($T x) { return x + x; }
+
 $T __nan($T like) { return as_$T(($U)-1 >> 1); }
 
 $T logb($T x) {
@@ -62,14 +65,14 @@ int ilogb($T x) {
 $T ldexp($T x, int n) {
     $PAIR parts = __split(fabs(x), ($T)1);
     $T scaled = __scale(copysign(parts.x, x), __limit(parts.y + n, ($T)(-$BIAS - 64), ($T)($BIAS + 1)));
-    return __is_finite_nonzero(x) ? scaled : x;
+    return __is_finite_nonzero(x) ? scaled : __special(x);
 }
 
 $T frexp($T x, private int *exponent) {
     $PAIR parts = __split(fabs(x), ($T)0.5);
     bool ordinary = __is_finite_nonzero(x);
     *exponent = ordinary ? (int)parts.y : 0;
-    return ordinary ? copysign(parts.x, x) : x;
+    return ordinary ? copysign(parts.x, x) : __special(x);
 }
 
 @each T = real
@@ -93,7 +96,7 @@ $T fract($T x, private $T *whole) {
 $T __step($T x, bool outward) { return as_$T(($U)(as_$U(x) + (outward ? ($U)1 : ($U)-1))); }
 
 $T nextafter($T x, $T y) {
-    $T next = x == 0 ? copysign(as_$T(($U)1), y) : __step(x, (x < y) == (x > 0));
+    $T next = ($U)(as_$U(x) << 1) == 0 ? copysign(as_$T(($U)1), y) : __step(x, (x < y) == (as_$I(x) > 0));
     next = x == y ? y : next;
     return isunordered(x, y) ? x + y : next;
 }

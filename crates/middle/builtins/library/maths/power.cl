@@ -58,7 +58,7 @@ $T cbrt($T x) {
         $T excess = fma(root * root, root, -m);
         root = fma(-root, excess / fma(m, ($T)3, 2 * excess), root);
     }
-    return __is_finite_nonzero(x) ? copysign(root * __power_of_two(third), x) : x;
+    return __is_finite_nonzero(x) ? copysign(root * __power_of_two(third), x) : __special(x);
 }
 
 // A power of two near a >= 0, and its inverse. Both are normal.

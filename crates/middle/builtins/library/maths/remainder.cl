@@ -4,9 +4,10 @@
 
 // The remainder and quotient of a / b, for positive numbers whose quotient is under 2^MANTISSA.
 $PAIR __divide_short($T a, $T b) {
-    $T quotient = trunc(a / b), rest = fma(-quotient, b, a);
-    bool overshot = rest < 0;
-    return ($PAIR)(overshot ? rest + b : rest, overshot ? quotient - 1 : quotient);
+    $T quotient = trunc(a / b);
+    // Only the sign is sure to survive if subnormal numbers are flushed.
+    quotient = as_$I(fma(-quotient, b, a)) < 0 ? quotient - 1 : quotient;
+    return ($PAIR)(fma(-quotient, b, a), quotient);
 }
 
 bool __is_long_division($T a, $T b) { return a > b * (0.25f / $EPSILON) && a < $MAX && b > 0; }
@@ -22,7 +23,7 @@ __attribute__((noinline)) $T __shorten_division($T a, $T b) {
 $PAIR __divide($T a, $T b) {
     if (__is_long_division(a, b)) a = __shorten_division(a, b);
     $PAIR division = __divide_short(a, b);
-    return ($PAIR)(a < b ? a : division.x, division.y);
+    return ($PAIR)(a < b ? a : division.x, a < b ? 0 : division.y);
 }
 
 $T fmod($T x, $T y) { return copysign(__divide(fabs(x), fabs(y)).x, x); }
