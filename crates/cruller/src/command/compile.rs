@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 
-use crate::request::{Product, Request, Target};
+use crate::request::{Product, Request, Target, extension};
 use crate::{Failure, batch, output};
 
 /// Gives the exit status.
@@ -82,7 +82,7 @@ fn plan<'a>(request: &Request<'a>) -> Result<Vec<Job<'a>>, Failure> {
 
 /// `blur.frag` gives `blur.frag.spv` as SPIR-V, and that gives `blur.frag` again as GLSL.
 fn output_name(input: &Path, target: Target) -> PathBuf {
-    let is_binary = input.extension().is_some_and(|extension| extension == "spv");
+    let is_binary = extension(input).is_some_and(|extension| extension == "spv");
     let mut name = if is_binary { input.file_stem() } else { input.file_name() }.unwrap_or_default().to_owned();
     name.push(target.suffix());
     name.into()

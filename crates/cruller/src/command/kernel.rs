@@ -5,7 +5,7 @@ use std::path::Path;
 use cruller::kernel::{self, Compiled, Options, Source, cpu, guarded};
 use cruller_ir::{FunctionId, Module, text};
 
-use crate::request::{Product, Request, Target};
+use crate::request::{Product, Request, Target, extension};
 use crate::{Failure, gen9, llvm, ptx, x86};
 
 impl From<kernel::Error> for Failure {
@@ -22,7 +22,7 @@ pub fn build(request: &Request, file: &Path, bytes: &[u8]) -> Result<Compiled, F
     let mut options = Options::parse(request.value::<String>("options").map_or("", String::as_str))?;
     options.preprocessor.defines.extend(request.values::<String>("define").cloned());
     options.preprocessor.include_dirs.extend(request.include_dirs(file));
-    let source = match file.extension().and_then(|extension| extension.to_str()) {
+    let source = match extension(file).as_deref() {
         Some("spv") => Source::spirv(bytes),
         Some("ll") => Source::llvm(bytes),
         _ => Source::opencl_c(bytes),

@@ -1,6 +1,5 @@
 //! What the user asked to have done to each file, and which half of the compiler does it.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -110,7 +109,7 @@ impl<'a> Request<'a> {
     pub fn carry_out(&self, file: &Path) -> Result<Product, Failure> {
         let source = read_source(file)?;
         let stage = self.value::<String>("stage").map(String::as_str);
-        match stage.or(file.extension().and_then(OsStr::to_str)) {
+        match stage.or(extension(file).as_deref()) {
             #[cfg(feature = "kernels")]
             Some("spv") if cruller::kernel::spirv::holds_kernels(&source) => {
                 crate::kernel::carry_out(self, file, &source)
@@ -127,6 +126,11 @@ impl<'a> Request<'a> {
             )),
         }
     }
+}
+
+/// In small letters.
+pub fn extension(file: &Path) -> Option<String> {
+    Some(file.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 pub fn read_source(file: &Path) -> Result<Vec<u8>, Failure> {

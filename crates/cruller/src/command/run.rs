@@ -16,7 +16,7 @@ use cruller::runtime::{self, Context, Device, Kernel, NdRange, Program, Queue, Q
 use cruller_ir::Function;
 
 use self::argument::Given;
-use crate::request::{Request, STAGES, read_source};
+use crate::request::{Request, STAGES, extension, read_source};
 use crate::{Failure, driver, kernel, output};
 
 impl From<runtime::Error> for Failure {
@@ -31,7 +31,7 @@ impl From<runtime::Error> for Failure {
 pub fn run(arguments: &ArgMatches) -> Result<(), Failure> {
     let request = Request::new(arguments);
     let file: &PathBuf = request.value("file").expect("clap requires a file");
-    if file.extension().is_some_and(|extension| STAGES.iter().any(|stage| extension == *stage)) {
+    if extension(file).is_some_and(|extension| STAGES.contains(&&*extension)) {
         return Err(Failure::usage_at(file, "only kernels can run, and this is a shader"));
     }
     let source = read_source(file)?;

@@ -7,7 +7,10 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 
 use crate::shaders::GOOD;
-use crate::{COMMAND, Folder};
+use crate::{COMMAND, Folder, KERNELS};
+
+/// The bytes of a text, given what starts a comment.
+type Save = fn(&str, &str) -> Vec<u8>;
 
 #[test]
 fn marks_line_ends_and_accents_do_not_change_the_code() {
@@ -15,9 +18,10 @@ fn marks_line_ends_and_accents_do_not_change_the_code() {
         "#include \"by.h\"\n#define AT(x) \\\n x[get_global_id(0)]\nkernel void k(global int *x) { AT(x) *= BY; }\n";
     let shader = GOOD.replace("uniform", "#include \"by.h\"\nuniform").replace("1.0 + 1.0", "BY");
     let sources = [("a.cl", kernel, "//"), ("a.frag", &shader, "//"), ("a.ll", include_str!("llvm/typed.ll"), ";")];
-    let saves: [(&[u8], fn(&str, &str) -> Vec<u8>); 4] = [
+    let saves: [(&[u8], Save); 5] = [
         (b"plain", |text, _| text.into()),
         ("résumé 日本".as_bytes(), |text, comment| format!("\u{feff}{text}{comment} café\n").into()),
+        (b"old mac", |text, comment| format!("{comment}\n{text}").replace('\n', "\r").into()),
         (b"windows", |text, _| text.replace('\n', "\r\n").into()),
         (b"r\xe9sum\xe9", |text, comment| [text.as_bytes(), comment.as_bytes(), b" caf\xe9"].concat()),
     ];
@@ -33,6 +37,11 @@ fn marks_line_ends_and_accents_do_not_change_the_code() {
         });
         assert!(outputs.iter().all(|output| *output == outputs[0]), "{name}");
     }
+}
+
+#[test]
+fn an_extension_may_be_in_capitals() {
+    Folder::with(&[("A.FRAG", GOOD), ("K.CL", KERNELS)]).cruller("check A.FRAG K.CL", 0);
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub fn lex(mut rest: &str) -> Result<Vec<Token<'_>>> {
     while let Some(first) = rest.chars().next() {
         if first == ';' || first.is_whitespace() {
             line += u32::from(first == '\n');
-            rest = &rest[if first == ';' { rest.find('\n').unwrap_or(rest.len()) } else { first.len_utf8() }..];
+            rest = &rest[if first == ';' { rest.find(['\n', '\r']).unwrap_or(rest.len()) } else { first.len_utf8() }..];
             continue;
         }
         let (mut kind, start) = match first {

@@ -16,6 +16,7 @@ pub enum Purpose {
 /// The shader's IR, and an output that holds its warnings and includes.
 pub fn read(name: &Path, source: &[u8], options: &Options, purpose: Purpose) -> Result<(Module, Output), Error> {
     let extension = name.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+    let extension = &*extension.to_ascii_lowercase();
     if extension == "spv" {
         let module = cruller_front_spirv::read_shader(source, options.stage, options.vulkan);
         return Ok((module.map_err(|cause| Error::about(name, cause))?, Output::default()));

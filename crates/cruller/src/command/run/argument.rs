@@ -15,6 +15,7 @@ use super::array::{Array, Element};
 use super::{npy, picture};
 use crate::Failure;
 use crate::arguments::parse_sizes;
+use crate::request::extension;
 
 /// What is wrong with a word.
 pub enum Fault {
@@ -51,10 +52,11 @@ enum FileKind {
 
 impl FileKind {
     fn of(name: &str) -> Option<Self> {
-        let extension = Path::new(name).extension()?;
-        [("npy", Self::Npy), ("png", Self::Png)]
-            .into_iter()
-            .find_map(|(known, kind)| extension.eq_ignore_ascii_case(known).then_some(kind))
+        match &*extension(Path::new(name))? {
+            "npy" => Some(Self::Npy),
+            "png" => Some(Self::Png),
+            _ => None,
+        }
     }
 }
 
