@@ -48,7 +48,7 @@ pub fn lex(mut rest: &str) -> Result<Vec<Token<'_>>> {
     let (mut tokens, mut line) = (Vec::new(), 1);
     while let Some(first) = rest.chars().next() {
         if first == ';' || first.is_whitespace() {
-            line += u32::from(first == '\n');
+            line += u32::from(first == '\n' || first == '\r' && !rest.starts_with("\r\n"));
             rest = &rest[if first == ';' { rest.find(['\n', '\r']).unwrap_or(rest.len()) } else { first.len_utf8() }..];
             continue;
         }

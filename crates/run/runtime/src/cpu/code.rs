@@ -46,9 +46,9 @@ impl Code {
     pub unsafe fn run(&self, inputs: &[u64], shared_bytes: u64, grid: &Grid, cells: Range<usize>) -> Result<()> {
         let padded = |bytes: u64| (bytes + SCRATCH_PADDING).next_multiple_of(128) as usize;
         let stack_bytes = self.executable.stack_bytes().next_multiple_of(128);
-        let shared_start = padded(stack_bytes as u64);
+        let shared_start = padded(0);
         let private_start = shared_start + padded(shared_bytes);
-        with_scratch(private_start + padded(self.interface.private_bytes), |scratch| {
+        with_scratch(stack_bytes, private_start + padded(self.interface.private_bytes), |scratch| {
             grid.for_each_tile(cells, |tile| {
                 let [inputs, tile] = [inputs.as_ptr(), tile.as_ptr()].map(|words| words.expose_provenance());
                 let arguments = [inputs, scratch + shared_start, scratch + private_start, tile];
@@ -56,7 +56,7 @@ impl Code {
                 // the rest.
                 unsafe {
                     let stack = slice::from_raw_parts_mut(
-                        ptr::with_exposed_provenance_mut::<MaybeUninit<u8>>(scratch),
+                        ptr::with_exposed_provenance_mut::<MaybeUninit<u8>>(scratch - stack_bytes),
                         stack_bytes,
                     );
                     self.executable.call(arguments.map(|address| address as u64), stack);

@@ -61,6 +61,8 @@ impl Allocation {
     /// Memory of which little is likely to be touched, and which therefore gets small pages.
     pub fn sparse(size: usize) -> Result<Allocation> {
         let mut mapping = MmapMut::map_anon(size).map_err(|_| Error::OutOfMemory)?;
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::NoHugePage);
         Ok(Allocation {
             address: mapping.as_mut_ptr().expose_provenance(),
             _block: Block::Mapping { _mapping: mapping },
