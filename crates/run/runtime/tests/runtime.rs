@@ -153,10 +153,10 @@ fn builtins_allow_for_flushed_denormals() {
     let source = "kernel void k(global float *x) {
         int exponent;
         x[0] = fmod(x[0], x[1]), x[1] = cbrt(x[2]), x[3] = frexp(x[2], &exponent), x[4] = ldexp(x[2], 1);
-        x[2] = nextafter(x[2], 1);
+        x[5] = remainder(x[2], FLT_MIN), x[6] = nextafter(0, x[2]), x[2] = nextafter(x[2], 1);
     }";
-    let mut floats = [0x19c6_a76d, 0x0264_ff21, 0x007f_ffff, 0, 0].map(f32::from_bits);
-    let expected = [floats[0] % floats[1], 0.0, f32::MIN_POSITIVE, 0.0, 0.0];
+    let mut floats = [0x19c6_a76d, 0x0264_ff21, 0x007f_ffff, 0, 0, 0, 0].map(f32::from_bits);
+    let expected = [floats[0] % floats[1], 0.0, f32::MIN_POSITIVE, 0.0, 0.0, 0.0, 0.0];
     let (buffer, queue) = (Buffer::from_slice(&floats).unwrap(), queue("cpu", &Output::default()));
     let kernel = Program::build(source, "-cl-denorms-are-zero").unwrap().kernel("k").unwrap();
     queue.launch(&kernel, &[(&buffer).into()], NdRange::new(&[1])).unwrap();

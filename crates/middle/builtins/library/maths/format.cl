@@ -97,7 +97,7 @@ $T __step($T x, bool outward) { return as_$T(($U)(as_$U(x) + (outward ? ($U)1 : 
 
 $T nextafter($T x, $T y) {
     $T next = ($U)(as_$U(x) << 1) == 0 ? copysign(as_$T(($U)1), y) : __step(x, (x < y) == (as_$I(x) > 0));
-    next = x == y ? y : next;
+    next = x != y ? next : y == 0 ? y + y : y;
     return isunordered(x, y) ? x + y : next;
 }
 

@@ -23,7 +23,8 @@ __attribute__((noinline)) $T __shorten_division($T a, $T b) {
 $PAIR __divide($T a, $T b) {
     if (__is_long_division(a, b)) a = __shorten_division(a, b);
     $PAIR division = __divide_short(a, b);
-    return ($PAIR)(a < b ? a : division.x, a < b ? 0 : division.y);
+    bool endless = b == $MAX && a < b;
+    return ($PAIR)(endless ? a : division.x, endless ? 0 : division.y);
 }
 
 $T fmod($T x, $T y) { return copysign(__divide(fabs(x), fabs(y)).x, x); }
