@@ -54,6 +54,13 @@ fn a_vector_is_loaded_whole_though_an_arm_alone_needs_a_part() {
 }
 
 #[test]
+fn an_unset_variable_is_set_on_every_path() {
+    let text = text("float v; if (x < n) v = out[y]; barrier(CLK_GLOBAL_MEM_FENCE); out[x] = v;", "");
+    let stored = text.lines().find(|line| line.contains("st.global")).unwrap().rsplit(' ').next().unwrap();
+    assert_eq!(text.matches(&format!("mov.b32 {}", stored.replace(';', ","))).count(), 2, "{text}");
+}
+
+#[test]
 fn joined_groups_share_a_tile() {
     let Compiled { factors: [across, down, 1], shared_bytes, fixed_arguments, text, .. } = tuned(
         "local float tile[16][16];

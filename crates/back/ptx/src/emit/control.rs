@@ -30,17 +30,18 @@ impl Emitter<'_> {
     }
 
     /// Copies all at once: a loop's parameter may be given to another.
+    ///
+    /// An undefined value is copied too, as zero. NVIDIA's assembler takes a register that only one arm loads for
+    /// that load on every path, and then uses it in place of a later, unconditional one.
     fn hand_over(&mut self, receivers: &[Value], values: &[Value]) {
-        let is_defined = |&(_, &value): &(&Value, &Value)| self.function[value].op != Op::Undef;
-        let (receivers, values): (Vec<Value>, Vec<Value>) = receivers.iter().zip(values).filter(is_defined).unzip();
         let mut sources = Operands::new();
-        for value in values {
+        for &value in values {
             let is_parameter = matches!(self.function[value].op, Op::Param(_));
             for lane in self.lanes(&[value]) {
                 sources.push(if is_parameter { self.copied(lane) } else { lane });
             }
         }
-        self.lanes(&receivers).into_iter().zip(sources).for_each(|(to, from)| self.copy(to, from));
+        self.lanes(receivers).into_iter().zip(sources).for_each(|(to, from)| self.copy(to, from));
     }
 
     pub(super) fn construct(&mut self, value: Value, label: Label) -> Result<()> {
