@@ -127,6 +127,11 @@ fn padded(values: &[usize], rest: usize) -> [usize; 3] {
     std::array::from_fn(|axis| values.get(axis).copied().unwrap_or(rest))
 }
 
+/// The little-endian number that the first eight bytes, or fewer, stand for.
+pub(crate) fn word(bytes: &[u8]) -> u64 {
+    bytes.iter().take(8).rfold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
 /// An argument as addresses and bits.
 pub(crate) enum Resolved<'a> {
     /// Not aligned in any way.

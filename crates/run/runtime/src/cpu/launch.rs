@@ -13,7 +13,6 @@ use super::Pool;
 use super::variant::{Variants, isa};
 use crate::launch::Launch;
 use crate::{Error, Result};
-pub(super) use inputs::word;
 use job::Job;
 use shape::{Geometry, Part};
 

@@ -13,10 +13,9 @@ use smallvec::SmallVec;
 
 use super::Pool;
 use super::code::Code;
-use super::launch::word;
 use super::pace::{Pace, WORTH_SHARING};
 use super::tuner::{Pair, Tuner};
-use crate::launch::Launch;
+use crate::launch::{Launch, word};
 use crate::{Argument, Kernel, Result};
 
 /// How many sets of values get code, and how many more are watched.

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::driver::{Current, Marker};
 use super::variant::Variant;
+use crate::launch::word;
 use crate::{Argument, Result};
 
 const TRIAL_LIMIT: usize = 5;
@@ -40,7 +41,7 @@ pub(super) struct Tuner {
 /// The bits of each argument that may be an integer.
 fn bits(arguments: &[Argument]) -> impl Iterator<Item = Option<u64>> {
     arguments.iter().map(|argument| match argument {
-        Argument::Value(bytes) if bytes.len() <= 8 => Some(bytes.iter().rfold(0, |all, &it| all << 8 | u64::from(it))),
+        Argument::Value(bytes) if bytes.len() <= 8 => Some(word(bytes)),
         _ => None,
     })
 }

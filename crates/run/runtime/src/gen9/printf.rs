@@ -14,7 +14,7 @@ pub(super) fn new_buffer() -> Vec<u8> {
 
 /// Takes a number of four or eight bytes.
 fn take(bytes: &mut &[u8], size: usize) -> Option<u64> {
-    Some(bytes.split_off(..size)?.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))
+    bytes.split_off(..size).map(crate::launch::word)
 }
 
 /// Intel's records have no length, so one ends where the address of the next format comes.

@@ -7,7 +7,7 @@ use cruller_kernel::cpu::{BUFFER_PADDING, Input, Interface};
 use smallvec::SmallVec;
 
 use super::shape::{Geometry, Part};
-use crate::launch::{Launch, Resolved};
+use crate::launch::{Launch, Resolved, word};
 
 /// The alignment of a struct or `local` argument: that of the widest type.
 const ALIGNMENT: usize = 128;
@@ -70,11 +70,6 @@ impl Inputs {
         };
         Inputs { words: interface.inputs.iter().map(word_for).collect(), shared_bytes, structs }
     }
-}
-
-/// The number that the first eight bytes, or fewer, stand for.
-pub fn word(bytes: &[u8]) -> u64 {
-    bytes.iter().take(8).rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 fn image_field(image: &ImageDescriptor, field: ImageField) -> u64 {
